@@ -1,0 +1,86 @@
+"""Classify proteins into families with string-kernel support vector machines.
+
+The names in ``__all__`` and the module ``protsvm.plots`` are the public interface. Every other
+module is internal, and may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from protsvm.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from protsvm.errors import ProtsvmError, ProtsvmWarning
+    from protsvm.kernels.algebra import poly, raw, rbf, sigmoid
+    from protsvm.kernels.base import Kernel
+    from protsvm.kernels.embedding import esm
+    from protsvm.kernels.external import custom, weighted
+    from protsvm.kernels.kmers import gapped, mismatch, spectrum
+    from protsvm.kernels.local_alignment import alignment
+    from protsvm.kernels.spec import parse_kernel
+    from protsvm.model.estimator import ProteinClassifier, load_model
+    from protsvm.model.transformer import KernelTransformer
+    from protsvm.runtime import use_threads
+    from protsvm.sequences.fasta import Record, read_fasta
+    from protsvm.sequences.sample import load_sample
+    from protsvm.svm.estimators import NearestClassMean, OneVsRestSVM
+    from protsvm.svm.mercer import check_mercer
+
+__all__ = [
+    "Kernel",
+    "KernelTransformer",
+    "NearestClassMean",
+    "OneVsRestSVM",
+    "ProteinClassifier",
+    "ProtsvmError",
+    "ProtsvmWarning",
+    "Record",
+    "__version__",
+    "alignment",
+    "check_mercer",
+    "custom",
+    "esm",
+    "gapped",
+    "load_model",
+    "load_sample",
+    "mismatch",
+    "parse_kernel",
+    "poly",
+    "raw",
+    "rbf",
+    "read_fasta",
+    "sigmoid",
+    "spectrum",
+    "use_threads",
+    "weighted",
+]
+
+# Each name is imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "errors": "ProtsvmError ProtsvmWarning",
+    "kernels.algebra": "poly raw rbf sigmoid",
+    "kernels.base": "Kernel",
+    "kernels.embedding": "esm",
+    "kernels.external": "custom weighted",
+    "kernels.kmers": "gapped mismatch spectrum",
+    "kernels.local_alignment": "alignment",
+    "kernels.spec": "parse_kernel",
+    "model.estimator": "ProteinClassifier load_model",
+    "model.transformer": "KernelTransformer",
+    "runtime": "use_threads",
+    "sequences.fasta": "Record read_fasta",
+    "sequences.sample": "load_sample",
+    "svm.estimators": "NearestClassMean OneVsRestSVM",
+    "svm.mercer": "check_mercer",
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"protsvm.{module}"), name)
+    raise AttributeError(f"module 'protsvm' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Sequences to blocks of a Gram matrix."""

@@ -1,0 +1,24 @@
+from protsvm.arrays import Codes, Float32s, Floats, Ints
+
+PATHS: list[str]
+
+class Panel:
+    def __init__(self, codes: Codes, offsets: Ints, order: Ints) -> None: ...
+
+class Aligner:
+    def __init__(
+        self, matrix: Floats, open: float, extend: float, beta: float, tile: int, path: str
+    ) -> None: ...
+    def align(
+        self,
+        query_codes: Codes,
+        query_offsets: Ints,
+        codes: Codes,
+        offsets: Ints,
+        targets: Ints,
+        stop: bytearray,
+    ) -> Float32s: ...
+    def screen(self, codes: Codes, offsets: Ints, panel: Panel, stop: bytearray) -> Codes: ...
+    def locate(self, query: Codes, target: Codes, stop: bytearray) -> tuple[int, int, int, int]: ...
+
+def choose(scores: Codes, usual: Codes, count: int) -> Ints: ...

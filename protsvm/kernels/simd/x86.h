@@ -1,0 +1,123 @@
+/* The AVX2 and AVX-512 paths. */
+
+/* Fixes the order of the statements, without which GCC spills and copies half the vectors. */
+#undef PIN
+#define PIN(vector) __asm__ volatile("" : "+v"(vector))
+
+#undef TARGET
+#define TARGET __attribute__((target("avx2,fma")))
+
+TARGET static inline void avx2_profile(const float *odds, const uint8_t *codes, __m256 *profile)
+{
+    const __m256i index = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)codes));
+    const __m256 second = _mm256_castsi256_ps(_mm256_slli_epi32(index, 28));
+    const __m256 third = _mm256_castsi256_ps(_mm256_slli_epi32(index, 27));
+    for (int a = 0; a < LETTERS; a++, odds += ROW) {
+#define PICK(from) _mm256_permutevar8x32_ps(_mm256_loadu_ps(odds + from), index)
+        profile[4 * a] = _mm256_blendv_ps(_mm256_blendv_ps(PICK(0), PICK(8), second), PICK(16), third);
+#undef PICK
+    }
+}
+
+TARGET static inline __m256i avx2_lookup(const int8_t *row, const uint8_t *codes)
+{
+    const __m256i index = _mm256_loadu_si256((const __m256i *)codes);
+    const __m256i low = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)row));
+    const __m256i high = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)row + 1));
+    return _mm256_blendv_epi8(_mm256_shuffle_epi8(low, index), _mm256_shuffle_epi8(high, index),
+                              _mm256_slli_epi16(index, 3));
+}
+
+#define NAME(name) avx2_narrow_##name
+#define REAL float
+#define VEC __m256
+#define LANES 8
+#define SPLAT _mm256_set1_ps
+#define ADD _mm256_add_ps
+#define MUL _mm256_mul_ps
+#define FMA _mm256_fmadd_ps
+#define PROFILE avx2_profile
+#include "align.h"
+
+#define NAME(name) avx2_wide_##name
+#define WIDE
+#define REAL double
+#define VEC __m256d
+#define LANES 4
+#define SPLAT _mm256_set1_pd
+#define ADD _mm256_add_pd
+#define MUL _mm256_mul_pd
+#define FMA _mm256_fmadd_pd
+#include "align.h"
+
+#define NAME(name) avx2_##name
+#define VEC __m256i
+#define LANES 32
+#define STEP 8
+#define SPLAT _mm256_set1_epi8
+#define ADDS _mm256_adds_epi8
+#define MAX _mm256_max_epi8
+#define LOOKUP avx2_lookup
+#include "screen.h"
+
+#undef TARGET
+#define TARGET __attribute__((target("avx512f,avx512bw")))
+
+TARGET static inline void avx512_profile(const float *odds, const uint8_t *codes, __m512 *profile)
+{
+    const __m512i index = _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)codes));
+    for (int a = 0; a < LETTERS; a++, odds += ROW)
+        profile[4 * a] = _mm512_permutex2var_ps(_mm512_loadu_ps(odds), index, _mm512_loadu_ps(odds + 16));
+}
+
+TARGET static inline void avx512_profile_wide(const double *odds, const uint8_t *codes, __m512d *profile)
+{
+    const __m512i index = _mm512_cvtepu8_epi64(_mm_loadl_epi64((const __m128i *)codes));
+    const __mmask8 third = _mm512_test_epi64_mask(index, _mm512_set1_epi64(16));
+    for (int a = 0; a < LETTERS; a++, odds += ROW) {
+        const __m512d low = _mm512_permutex2var_pd(_mm512_loadu_pd(odds), index, _mm512_loadu_pd(odds + 8));
+        profile[4 * a] = _mm512_mask_permutexvar_pd(low, third, index, _mm512_loadu_pd(odds + 16));
+    }
+}
+
+TARGET static inline __m512i avx512_lookup(const int8_t *row, const uint8_t *codes)
+{
+    const __m512i index = _mm512_loadu_si512(codes);
+    const __m512i low = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)row));
+    const __m512i high = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)row + 1));
+    return _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(low, index),
+                                    _mm512_test_epi8_mask(index, _mm512_set1_epi8(16)), high, index);
+}
+
+#define NAME(name) avx512_narrow_##name
+#define REAL float
+#define VEC __m512
+#define LANES 16
+#define SPLAT _mm512_set1_ps
+#define ADD _mm512_add_ps
+#define MUL _mm512_mul_ps
+#define FMA _mm512_fmadd_ps
+#define PROFILE avx512_profile
+#include "align.h"
+
+#define NAME(name) avx512_wide_##name
+#define WIDE
+#define REAL double
+#define VEC __m512d
+#define LANES 8
+#define SPLAT _mm512_set1_pd
+#define ADD _mm512_add_pd
+#define MUL _mm512_mul_pd
+#define FMA _mm512_fmadd_pd
+#define PROFILE avx512_profile_wide
+#include "align.h"
+
+#define NAME(name) avx512_##name
+#define VEC __m512i
+#define LANES 64
+#define STEP 16
+#define SPLAT _mm512_set1_epi8
+#define ADDS _mm512_adds_epi8
+#define MAX _mm512_max_epi8
+#define LOOKUP avx512_lookup
+#include "screen.h"

@@ -1,0 +1,1 @@
+"""The alphabet, FASTA, label tables and SCOP."""

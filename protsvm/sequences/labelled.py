@@ -1,0 +1,146 @@
+"""Sequences with their families."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from protsvm.arrays import Ints
+from protsvm.errors import ProtsvmError, UsageError, name_some
+from protsvm.files import PathLike
+from protsvm.runtime import warn
+from protsvm.sequences import scop
+from protsvm.sequences.encoded import Sequences
+from protsvm.sequences.fasta import Record
+from protsvm.sequences.tables import read_column
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_FASTA = (".fa", ".fasta", ".faa", ".fas", ".fsa", ".pep", ".aa", ".afa", ".mfa", ".aln", ".txt")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Sequences, each with an id and a family."""
+
+    ids: list[str]
+    sequences: Sequences
+    labels: list[str]
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """Longer names for the families that have one."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def families(self) -> list[str]:
+        """The distinct labels, sorted."""
+        return sorted(set(self.labels))
+
+    @cached_property
+    def codes(self) -> Ints:
+        """The position in ``families`` of each sequence's label."""
+        position = {family: code for code, family in enumerate(self.families)}
+        return np.array([position[label] for label in self.labels], np.int32)
+
+    def take(self, indices: Ints) -> "Labelled":
+        """The sequences at ``indices``."""
+        return Labelled(
+            [self.ids[i] for i in indices],
+            self.sequences.take(indices),
+            [self.labels[i] for i in indices],
+            self.descriptions,
+        )
+
+    def scorable(self, min_length: int) -> "Labelled":
+        """Leave out, and name, the sequences with no run of ``min_length`` known residues."""
+        usable = self.sequences.longest_runs() >= min_length
+        if usable.all():
+            return self
+        short = [self.ids[i] for i in np.flatnonzero(~usable)]
+        warn(f"{len(short):,} sequences are too short to score, and are left out: {name_some(short)}")
+        return self.take(np.flatnonzero(usable))
+
+    def report_conflicts(self) -> None:
+        """Warn of identical sequences in different families."""
+        first: dict[bytes, int] = {}
+        pairs = [
+            f"{self.ids[earlier]} = {self.ids[i]}"
+            for i, part in enumerate(self.sequences.parts)
+            if self.labels[earlier := first.setdefault(part, i)] != self.labels[i]
+        ]
+        if pairs:
+            warn(f"{len(pairs):,} identical sequences have different labels: {name_some(pairs)}")
+
+
+@dataclass(frozen=True)
+class LabelSource:
+    """Where the labels come from. With nothing set, SCOP headers at family level."""
+
+    table: PathLike | None = None
+    column: str | None = None
+    from_files: bool = False
+    level: str | None = None
+    cla: PathLike | None = None
+    des: PathLike | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.table) + self.from_files + bool(self.level or self.cla) > 1:
+            raise UsageError("choose one of --labels, --labels-from-files and --level or --scop-cla")
+        if self.column and not self.table:
+            raise UsageError("--label-column needs --labels")
+
+    def labels(self, records: Sequence[Record]) -> list[str | None]:
+        """The label of each record, or ``None``."""
+        if self.table:
+            require_unique_ids(records)
+            return read_column(self.table, [record.id for record in records], self.column)
+        if self.from_files:
+            names = {source: _file_label(source) for source in {r.source for r in records}}
+            return [names[record.source] for record in records]
+        codes = scop.scop_codes(records, self.cla)
+        if not any(codes):
+            raise ProtsvmError(
+                f"{self.cla} lists none of the sequences"
+                if self.cla
+                else f'{records[0].source}: no SCOP headers, such as ">d1dlwa_ a.1.1.1". '
+                "Give the families with --labels, --labels-from-files or --scop-cla."
+            )
+        return [scop.at_level(code, self.level or "family") for code in codes]
+
+    def attach(self, records: Sequence[Record], labels: Sequence[str | None]) -> Labelled:
+        """Pair records with labels. Those without one are left out, and named."""
+        pairs = list(zip(records, labels, strict=True))
+        if bare := [record.id for record, label in pairs if label is None]:
+            warn(f"{len(bare):,} sequences have no label, and are left out: {name_some(bare)}")
+        kept = [(record, label) for record, label in pairs if label is not None]
+        return Labelled(
+            [record.id for record, _ in kept],
+            Sequences.from_clean(record.sequence for record, _ in kept),
+            [label for _, label in kept],
+            scop.read_descriptions(self.des) if self.des else {},
+        )
+
+
+def require_unique_ids(records: Sequence[Record]) -> None:
+    """Refuse an id that stands for two different sequences: a table could not tell them apart."""
+    seen: dict[str, str] = {}
+    for record in records:
+        if seen.setdefault(record.id, record.sequence) != record.sequence:
+            raise ProtsvmError(
+                f'{record.source}: the id "{record.id}" is repeated with a different sequence, '
+                "so a table cannot tell them apart. Rename one."
+            )
+
+
+def _file_label(source: str) -> str:
+    if source == "-":
+        raise UsageError("--labels-from-files needs named files, not standard input")
+    path = Path(source)
+    for endings in (_COMPRESSED, _FASTA):
+        if path.suffix.lower() in endings:
+            path = path.with_suffix("")
+    if any(character in path.name for character in "\t\r\n"):
+        raise ProtsvmError(f"{source!r}: a tab or a line break cannot be part of a label")
+    return path.name

@@ -1,0 +1,1 @@
+"""Gram matrix and labels to coefficients."""

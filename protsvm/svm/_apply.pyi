@@ -1,0 +1,6 @@
+from protsvm.arrays import Floats, Ints
+
+def decision_values(
+    rows: Floats, starts: Ints, support: Ints, coefficients: Floats, biases: Floats
+) -> Floats: ...
+def best_members(rows: Floats, starts: Ints, members: Ints) -> Ints: ...

@@ -1,0 +1,63 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False
+"""Kernel rows to decision values, and to the nearest member of each class.
+
+Rows are interleaved in fours, so that one pass over the sparse coefficients serves them all. A
+BLAS product would round a row differently with its place in the batch; this does not.
+"""
+
+from libc.stdint cimport int32_t, int64_t
+
+import numpy as np
+
+cdef enum:
+    LANES = 4
+
+
+def decision_values(
+    const float[:, ::1] rows, const int64_t[::1] starts, const int32_t[::1] support,
+    const double[::1] coefficients, const double[::1] biases
+):
+    """Class ``c`` has the entries ``starts[c]:starts[c + 1]`` of the support and coefficients."""
+    result = np.empty((rows.shape[0], biases.shape[0]))
+    cdef double[:, ::1] out = result
+    cdef double[:, ::1] mixed = np.zeros((rows.shape[1], LANES))
+    cdef double totals[LANES]
+    cdef const double *column
+    cdef double weight
+    cdef Py_ssize_t group, first, count, lane, j, c, k
+    with nogil:
+        for group in range((rows.shape[0] + LANES - 1) // LANES):
+            first = group * LANES
+            count = min(LANES, rows.shape[0] - first)
+            for lane in range(count):
+                for j in range(rows.shape[1]):
+                    mixed[j, lane] = rows[first + lane, j]
+            for c in range(biases.shape[0]):
+                for lane in range(LANES):
+                    totals[lane] = biases[c]
+                for k in range(starts[c], starts[c + 1]):
+                    column, weight = &mixed[support[k], 0], coefficients[k]
+                    for lane in range(LANES):
+                        totals[lane] += weight * column[lane]
+                for lane in range(count):
+                    out[first + lane, c] = totals[lane]
+    return result
+
+
+def best_members(const float[:, ::1] rows, const int64_t[::1] starts, const int32_t[::1] members):
+    """The member of each class with the highest value in each row, or -1 for an empty class."""
+    result = np.empty((rows.shape[0], starts.shape[0] - 1), np.int32)
+    cdef int32_t[:, ::1] out = result
+    cdef Py_ssize_t i, c, k
+    cdef int32_t best
+    cdef float top, value
+    with nogil:
+        for i in range(rows.shape[0]):
+            for c in range(out.shape[1]):
+                best, top = -1, -3e38
+                for k in range(starts[c], starts[c + 1]):
+                    value = rows[i, members[k]]
+                    best = members[k] if value > top else best
+                    top = value if value > top else top
+                out[i, c] = best
+    return result

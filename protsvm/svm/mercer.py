@@ -1,0 +1,66 @@
+"""Mercer's condition: a kernel's Gram matrices have no negative eigenvalue."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from protsvm.errors import ProtsvmError
+
+_EXACT_UP_TO = 1000
+
+
+class MercerCheck(NamedTuple):
+    """The result of :func:`check_mercer`."""
+
+    smallest_eigenvalue: float
+    positive_semidefinite: bool
+    """Whether that eigenvalue is zero or more, to within rounding."""
+
+
+def check_mercer(K: Any) -> MercerCheck:
+    """Find the smallest eigenvalue of a Gram matrix.
+
+    It is exact up to 1,000 rows. Above that it is a Lanczos estimate, to about 1%.
+
+    >>> check_mercer([[1.0, 2.0], [2.0, 1.0]])
+    MercerCheck(smallest_eigenvalue=-1.0, positive_semidefinite=False)
+    """
+    return lowest_eigenvalue(checked_gram(K))
+
+
+def checked_gram(K: Any) -> Any:
+    """A caller's Gram matrix as an array, if it is square, finite and symmetric."""
+    matrix = np.asarray(K)
+    if matrix.dtype != np.float32:
+        matrix = matrix.astype(np.float64, copy=False)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+        raise ProtsvmError(f"a Gram matrix must be square, and this one has shape {matrix.shape}")
+    largest = max(matrix.max(), -matrix.min())
+    if not largest < np.finfo(np.float32).max:
+        raise ProtsvmError("the Gram matrix holds NaN, infinity or values too large to use")
+    probe = np.random.default_rng(0).standard_normal(len(matrix)).astype(matrix.dtype)
+    if np.abs(matrix @ probe - probe @ matrix).max() > 1e-4 * largest * np.sqrt(len(matrix)):
+        raise ProtsvmError("the Gram matrix is not symmetric")
+    return matrix
+
+
+def lowest_eigenvalue(matrix: Any) -> MercerCheck:
+    """:func:`check_mercer` for a dense or sparse matrix that is known to be symmetric."""
+    from scipy.sparse import issparse
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    size = matrix.shape[0]
+    scale = float(np.abs(matrix.diagonal()).max()) or 1.0
+    if size <= _EXACT_UP_TO:
+        dense = matrix.toarray() if issparse(matrix) else matrix
+        lowest = float(np.linalg.eigvalsh(dense.astype(np.float64))[0])
+    else:
+        # The tolerance is relative, so the spectrum is moved to keep its low end away from zero.
+        def product(vector: Any) -> Any:
+            return matrix @ vector.astype(matrix.dtype) + 10 * scale * vector
+
+        moved = LinearOperator((size, size), product, dtype=np.float64)
+        start = np.random.default_rng(0).standard_normal(size)
+        values = eigsh(moved, 1, which="SA", v0=start, ncv=40, tol=1e-3, return_eigenvectors=False)
+        lowest = float(values[0]) - 10 * scale
+    return MercerCheck(lowest, lowest >= -1e-6 * scale * np.sqrt(size))

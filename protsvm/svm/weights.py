@@ -1,0 +1,20 @@
+"""The cost of a margin violation for each sequence of a two-class problem."""
+
+import numpy as np
+
+from protsvm.arrays import Bools, Floats
+
+
+def signed_limits(positive: Bools, costs: Floats, balanced: bool) -> Floats:
+    """``costs`` with the sign of the class. A cost of zero leaves a sequence out.
+
+    ``balanced`` gives the two classes the same total cost, as scikit-learn does.
+    """
+    if not balanced:
+        return np.where(positive, costs, -costs)
+    used = np.count_nonzero(costs)
+    members = np.count_nonzero(costs[positive])
+    limits: Floats = costs * np.where(
+        positive, used / (2 * max(members, 1)), -used / (2 * max(used - members, 1))
+    )
+    return limits

@@ -1,0 +1,23 @@
+"""The compiled modules. Everything else about the package is in pyproject.toml."""
+
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-fno-strict-aliasing"]
+C_SOURCES = {"_align": ["protsvm/kernels/simd/simd.c"]}
+
+extensions = [
+    Extension(
+        ".".join(path.with_suffix("").parts),
+        [path.as_posix(), *C_SOURCES.get(path.stem, [])],
+        include_dirs=[path.parent.as_posix()],
+        depends=[header.as_posix() for header in path.parent.rglob("*.h")],
+        extra_compile_args=FLAGS,
+    )
+    for path in sorted(Path("protsvm").rglob("*.pyx"))
+]
+
+setup(ext_modules=cythonize(extensions, build_dir="build/cython"))

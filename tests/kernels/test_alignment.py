@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from Bio import Align
+from reference import LETTERS, enumerated_alignment, local_alignment, random_proteins
+
+import protsvm
+from protsvm.kernels import _align
+from protsvm.sequences.encoded import encode
+
+A, B = random_proteins(1, 2, 700, shortest=400)
+
+
+@pytest.fixture(params=_align.PATHS)
+def path(request, monkeypatch):
+    monkeypatch.setenv("PROTSVM_SIMD", request.param)
+
+
+def assert_agrees(proteins, **options):
+    expected = [[local_alignment(x, y, **options) for y in proteins] for x in proteins]
+    kernel = protsvm.alignment(**options)
+    both_ways = kernel.gram(proteins, proteins, normalize=False)
+    np.testing.assert_allclose(both_ways, expected, rtol=1e-5)
+    np.testing.assert_allclose(both_ways, both_ways.T, rtol=1e-5)
+    np.testing.assert_allclose(kernel.gram(proteins, normalize=False), expected, rtol=1e-5)
+
+
+def test_the_reference_sums_over_all_alignments():
+    for x, y in [("WCHW", "WHAWC"), ("A", "W"), ("WWCWW", "WAAWW")]:
+        assert local_alignment(x, y, gap_open=3) == pytest.approx(enumerated_alignment(x, y, 3))
+
+
+def test_random_proteins(path):
+    assert_agrees([*random_proteins(2, 17, 70, LETTERS + "X"), "", "W", "XXXX"])
+
+
+def test_repeats_and_swapped_domains(path):
+    assert_agrees([A + B, B + A, A[:30] * 25, "W" * 600, A[:150]])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"matrix": "PAM250", "gap_open": 8, "gap_extend": 2, "beta": 0.2},
+        {"gap_open": 0, "gap_extend": 0},
+        {"gap_open": 200, "gap_extend": 40},
+        {"beta": 5},
+        {"beta": 0.01},
+    ],
+)
+def test_options(path, options):
+    assert_agrees([A[:150] + B[:90], B[:90] + A[:150], "W" * 100, "MKV"], **options)
+
+
+def test_two_giant_proteins_do_not_overflow():
+    """Far from the ends, each further residue of a homopolymer adds the same amount."""
+    first, second = (local_alignment("W" * n, "W" * n) for n in (1000, 2000))
+    value = protsvm.alignment().gram(["W" * 35_000], normalize=False)[0, 0]
+    assert value == pytest.approx(first + 34 * (second - first), rel=1e-4)
+
+
+def test_values_are_pairwise_once_fitted():
+    proteins = [*random_proteins(3, 70, 150, shortest=1), A, A[5:]]
+    kernel = protsvm.alignment().fit(proteins[:40])
+    full = kernel.gram(proteins, proteins)
+    with protsvm.use_threads(5):
+        np.testing.assert_array_equal(kernel.gram(proteins[60:], proteins[7:9]), full[60:, 7:9])
+    np.testing.assert_allclose(kernel.gram(proteins), full, atol=1e-5)
+
+
+def test_fitting_centres_unrelated_pairs_of_any_length():
+    natural = LETTERS + "AAADDEEEFGGGIIKKLLLLNPQRRSSTTVVV"
+    short, long = (random_proteins(4, 30, size + 20, natural, size) for size in (50, 800))
+    kernel = protsvm.alignment().fit(short + long)
+    for proteins in (short, long):
+        assert abs(np.median(kernel.gram(proteins[:15], proteins[15:], normalize=False))) < 4
+    assert np.median(protsvm.alignment().gram(long[:15], long[15:], normalize=False)) > 30
+
+
+def test_prefilter_gives_the_best_ungapped_segment(path):
+    proteins = [*random_proteins(6, 70, 60, shortest=1), A[:100]]
+    aligner = Align.PairwiseAligner(mode="local", gap_score=-1000)
+    aligner.substitution_matrix = Align.substitution_matrices.load("BLOSUM62")
+    expected = [[min(255, aligner.score(x, y)) for y in proteins] for x in proteins[-6:]]
+    encoded = encode(proteins)
+    panel = _align.Panel(encoded.codes, encoded.offsets, np.arange(71, dtype=np.int32))
+    assert protsvm.alignment().aligner().screen(encode(proteins[-6:]), panel).tolist() == expected
+
+
+def test_prefilter_keeps_homologues_and_exact_values():
+    reference = encode([*random_proteins(7, 200, 200, shortest=50), A[:80]])
+    kernel, query = protsvm.alignment().fit(reference), encode([A[20:90]])
+    exact = kernel.index(reference).rows(query, np.float64).values[0]
+    screened = kernel.index(reference, 20).rows(query, np.float64).values[0]
+    kept = np.flatnonzero(screened)
+    assert len(kept) == 20
+    assert 200 in kept
+    np.testing.assert_array_equal(screened[kept], exact[kept])
+
+
+def test_locate_finds_the_smith_waterman_span():
+    x, y = B[:40] + A[:50] + A[55:120] + B[50:70], B[200:215] + A[:120] + B[300:330]
+    aligner = Align.PairwiseAligner(mode="local", open_gap_score=-11, extend_gap_score=-1)
+    aligner.substitution_matrix = Align.substitution_matrices.load("BLOSUM62")
+    spans = [tuple(each.coordinates[:, [0, -1]].ravel()) for each in aligner.align(x, y)]
+    assert protsvm.alignment().aligner().locate(*encode([x, y]).parts) in spans
