@@ -215,7 +215,9 @@ cdef class Panel:
     cdef int64_t[::1] starts
     cdef Py_ssize_t count
 
-    def __init__(self, const uint8_t[::1] codes, const int64_t[::1] offsets, const int32_t[::1] order):
+    def __init__(
+        self, const uint8_t[::1] codes, const int64_t[::1] offsets, const int32_t[::1] order
+    ):
         self.count = order.shape[0]
         cdef Py_ssize_t group, groups = (self.count + SCREEN_LANES - 1) // SCREEN_LANES
         self.starts = np.zeros(groups + 1, np.int64)

@@ -230,7 +230,9 @@ cdef int compare(const void *a, const void *b) noexcept nogil:
     return (left > right) - (left < right)
 
 
-cdef void sort_node(uint32_t *tails, uint32_t *entries, uint32_t size, uint64_t *spare) noexcept nogil:
+cdef void sort_node(
+    uint32_t *tails, uint32_t *entries, uint32_t size, uint64_t *spare
+) noexcept nogil:
     cdef uint32_t i, j, tail, entry
     if size > 64:
         for i in range(size):
@@ -314,7 +316,8 @@ cdef class Branch:
                 for i in range(count):
                     at, tag = cursor[f.node[i]], f.tag[i]
                     cursor[f.node[i]] = at + 1
-                    entries[at] = <uint32_t>sequence << 8 | (<uint32_t>WHOLE if tag == whole else tag)
+                    tag = <uint32_t>WHOLE if tag == whole else tag
+                    entries[at] = <uint32_t>sequence << 8 | tag
                     if deep:
                         tails[at] = f.tail[i]
             for node in range(shape.nodes if deep else 0):
@@ -375,7 +378,9 @@ cdef void add_shape(
             at += 1
 
 
-cdef int64_t self_pairs(const Shape *shape, const uint8_t *codes, int length, Found *f) noexcept nogil:
+cdef int64_t self_pairs(
+    const Shape *shape, const uint8_t *codes, int length, Found *f
+) noexcept nogil:
     cdef int i, count = find(shape, codes, length, f)
     cdef uint32_t shift, first
     cdef uint32_t *counts
@@ -502,4 +507,100 @@ cdef class Trie:
                     &self.shapes[s], &codes[0], <int>codes.shape[0], &scratch.found, &weights[0],
                     &out[0, 0], &out[1, 0]
                 )
+        return result
+
+
+cdef inline void add_vector(
+    float *out, const float *vector, float weight, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(size):
+        out[i] += weight * vector[i]
+
+
+cdef class Folded:
+    """Weighted sums of kernel values, without the values. Each shape must have a single shift.
+
+    ``weights`` has a row for each sequence of the trie. A node with a long list holds the sum of
+    its entries' rows; the lists are as short as ``budget`` bytes allow.
+    """
+
+    cdef Trie trie
+    cdef float[:, ::1] vectors  # the rows of the weights, then the sums
+    cdef int32_t[::1] vector_of  # for each node, its sum or 0
+    cdef int64_t[::1] first_node
+
+    def __init__(self, Trie trie, weights, double budget):
+        cdef Py_ssize_t s, node, count = len(weights), width = weights.shape[1]
+        cdef const Shape *shape
+        sizes = []
+        for s in range(trie.count):
+            starts = np.asarray((<Branch>trie.branches[s]).arrays[0])
+            sizes.append(starts[:0] if trie.shapes[s].tails else np.diff(starts[:-1]))
+        self.trie, self.first_node = trie, np.cumsum([0, *map(len, sizes)], dtype=np.int64)
+        sizes = np.concatenate([*sizes, [0]])
+        longer = len(sizes) - np.cumsum(np.bincount(sizes))
+        chosen = sizes > max(1, np.argmax(4 * width * longer <= budget))
+        self.vector_of = ((count - 1 + np.cumsum(chosen)) * chosen).astype(np.int32)
+        vectors = np.zeros((count + np.count_nonzero(chosen), width), np.float32)
+        vectors[:count] = weights
+        self.vectors = vectors
+        with nogil:
+            for s in range(trie.count):
+                shape = &trie.shapes[s]
+                for node in range(self.first_node[s + 1] - self.first_node[s]):
+                    count = self.vector_of[self.first_node[s] + node]
+                    if count:
+                        self.add_entries(
+                            shape, shape.starts[node], shape.starts[node + 1],
+                            &self.vectors[count, 0]
+                        )
+
+    cdef inline void add_entries(
+        self, const Shape *shape, uint32_t begin, uint32_t end, float *out
+    ) noexcept nogil:
+        cdef uint32_t at, entry
+        for at in range(begin, end):
+            entry = shape.entries[at]
+            add_vector(
+                out, &self.vectors[entry >> 8, 0], OVERLAP[0][entry & 255], self.vectors.shape[1]
+            )
+
+    cdef void add_shape(self, int s, Found *f, int count, float *out) noexcept nogil:
+        cdef const Shape *shape = &self.trie.shapes[s]
+        cdef const int32_t *vector_of = &self.vector_of[self.first_node[s]]
+        cdef Py_ssize_t i, line, width = self.vectors.shape[1]
+        cdef int summed = 0, walked = 0
+        for i in range(0 if shape.tails else count):
+            f.first[summed], f.node[walked] = vector_of[f.node[i]], f.node[i]
+            walked += f.first[summed] == 0
+            summed += f.first[summed] != 0
+        walked = count if shape.tails else walked
+        find_leaves(shape, f, walked)
+        for i in range(summed):
+            for line in range(0, width if i + AHEAD < summed else 0, 16):
+                PREFETCH(&self.vectors[f.first[i + AHEAD], line])
+            add_vector(out, &self.vectors[f.first[i], 0], 1, width)
+        for i in range(walked):
+            self.add_entries(shape, f.begin[i], f.end[i], out)
+
+    def sums(self, const uint8_t[::1] codes, const int64_t[::1] offsets, const uint8_t[::1] stop):
+        """A row for each query, and a column for each column of the weights."""
+        result = np.zeros((offsets.shape[0] - 1, self.vectors.shape[1]))
+        cdef double[:, ::1] out = result
+        cdef float[::1] part = np.empty(out.shape[1], np.float32)
+        cdef Scratch scratch = Scratch(offsets)
+        cdef Found *f = &scratch.found
+        cdef const Shape *shape
+        cdef Py_ssize_t query, column
+        cdef int s, count
+        with nogil:
+            for s in range(self.trie.count):  # a shape at a time, so that its sums stay in cache
+                shape = &self.trie.shapes[s]
+                for query in range(0 if stop[0] else out.shape[0]):
+                    count = find(shape, &codes[offsets[query]], length_of(offsets, query), f)
+                    memset(&part[0], 0, part.shape[0] * sizeof(float))
+                    self.add_shape(s, f, count, &part[0])
+                    for column in range(out.shape[1]):
+                        out[query, column] += <double>shape.weight * part[column]
         return result

@@ -13,7 +13,7 @@ import numpy as np
 from protsvm.arrays import Floats, Ints
 from protsvm.errors import UsageError
 from protsvm.kernels.base import BaseKernel, Kernel, call, number, whole
-from protsvm.kernels.index import Index, Precision, Rows, Traits, inverse_root
+from protsvm.kernels.index import Index, Match, Precision, Rows, Traits, inverse_root
 from protsvm.sequences.encoded import Sequences
 
 MAX_BASES = 32
@@ -94,8 +94,8 @@ class _ExpressionIndex(Index):
         for part in self.parts:
             yield from part.bases()
 
-    def strength(self, queries: Sequences, targets: Ints, rows: Rows | None) -> Floats | None:
-        found = (part.strength(queries, targets, None) for part in self.parts)
+    def match(self, queries: Sequences, targets: Ints, rows: Rows | None) -> Match | None:
+        found = (part.match(queries, targets, None) for part in self.parts)
         return next((each for each in found if each is not None), None)
 
     def attribute(self, query: Sequences, weights: Floats) -> Floats | None:

@@ -176,17 +176,6 @@ class BaseKernel(Kernel):
         """A rough time for the Gram matrix of ``count`` sequences, on one core."""
 
 
-def stored(arrays: Mapping[str, Array], name: str, dtype: Any, *shape: int | None) -> Array:
-    """An array from a file, checked. ``None`` in the shape stands for any size."""
-    array = arrays[name]
-    fits = array.ndim == len(shape) and all(
-        wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
-    )
-    if array.dtype != dtype or not fits or not np.isfinite(array).all():
-        raise ValueError(f'the array "{name}" has the wrong type, shape or values')
-    return array
-
-
 def whole(name: str, value: Any, low: int, high: int) -> int:
     """Check a kernel's integer parameter."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
@@ -196,8 +185,8 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
 
 def number(name: str, value: Any, low: float, high: float, *, above: bool = False) -> float:
     """Check a kernel's real parameter. With ``above``, ``low`` itself is not allowed."""
-    real = isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300
-    found = float(value) if real else math.nan
+    real = isinstance(value, Real) and not isinstance(value, bool)
+    found = float(value) if real and abs(value) < 1e300 else math.nan
     if not low <= found <= high or (above and found == low):
         limits = f"above {low:g} and at most" if above else f"from {low:g} to"
         raise UsageError(f"{name} must be a number {limits} {high:g}")

@@ -80,7 +80,9 @@ class Embedder:
             def stored(key: bytes) -> Any:
                 return store.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone()
 
-            missing = [(s, k) for k, s in dict(zip(keys, sequences, strict=True)).items() if not stored(k)]
+            missing = [
+                (s, k) for k, s in dict(zip(keys, sequences, strict=True)).items() if not stored(k)
+            ]
             missing.sort(key=lambda item: len(item[0]))
             with task("Embedding", sum(len(sequence) for sequence, _ in missing)) as advance:
                 for start in range(0, len(missing), _SAVE_EVERY):

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from protsvm.archive import stored
 from protsvm.arrays import Array, Floats
 from protsvm.errors import ProtsvmError, UsageError
-from protsvm.kernels.base import BaseKernel, Kernel, call, number, stored
+from protsvm.kernels.base import BaseKernel, Kernel, call, number
 from protsvm.kernels.embedder import Embedder
 from protsvm.kernels.index import Index, Precision, Rows, Traits
 from protsvm.sequences.encoded import Sequences
@@ -78,11 +79,13 @@ class EmbeddingKernel(BaseKernel):
         candidates: int | None = None,
         traits: Iterator[Traits] | None = None,
     ) -> Index:
-        return _EmbeddingIndex(self, reference, traits and next(traits))
+        return _EmbeddingIndex(self, reference, next(traits) if traits else None)
 
 
 class _EmbeddingIndex(Index):
-    def __init__(self, kernel: EmbeddingKernel, reference: Sequences, traits: Traits | None) -> None:
+    def __init__(
+        self, kernel: EmbeddingKernel, reference: Sequences, traits: Traits | None
+    ) -> None:
         self.kernel, self.reference = kernel, reference
         self.diagonal = np.ones(len(reference))
         if traits:
@@ -110,7 +113,9 @@ class _EmbeddingIndex(Index):
         points, scaling = vectors.astype(np.float64), self.kernel.scaling
         if scaling is not None:
             if scaling.shape[1] != points.shape[1]:
-                raise ProtsvmError("the language model is not the one that the kernel was fitted to")
+                raise ProtsvmError(
+                    "the language model is not the one that the kernel was fitted to"
+                )
             points = (points - scaling[0]) / scaling[1]
         scaled: Floats = points * np.sqrt(self.kernel.gamma / points.shape[1])
         return scaled

@@ -43,7 +43,9 @@ class _External(BaseKernel):
         raise NotImplementedError
 
     def own_values(self, x: Sequences) -> Floats:
-        return np.array([self.values(one, one)[0, 0] for one in (x.take([i]) for i in range(len(x)))])
+        return np.array(
+            [self.values(one, one)[0, 0] for one in (x.take([i]) for i in range(len(x)))]
+        )
 
     def seconds(self, residues: int, count: int) -> float:
         return 1e-5 * count**2
@@ -92,7 +94,7 @@ class _Weight(_Function):
 
 
 class Precomputed(_External):
-    """A matrix computed elsewhere, with a row for each sequence of ``pool``. It is used as it is."""
+    """A matrix computed elsewhere, with a row for each sequence of ``pool``. It is not scaled."""
 
     normalizable = False
     closed = True

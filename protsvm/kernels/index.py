@@ -26,6 +26,13 @@ class Rows(NamedTuple):
     diagonal: Floats
 
 
+class Match(NamedTuple):
+    """The strength of some matches, and how much of that their composition alone would give."""
+
+    strength: Floats
+    chance: Floats
+
+
 class Index(ABC):
     """A kernel bound to a reference set. Its values are raw; :meth:`compare` normalises them."""
 
@@ -49,10 +56,18 @@ class Index(ABC):
         """The indexes of the base kernels, from left to right."""
         yield self
 
-    def strength(self, queries: Sequences, targets: Ints, rows: Rows | None) -> Floats | None:
-        """How far each query's match to its ``targets`` exceeds what composition alone gives.
+    def screen(self, queries: Sequences, values: Floats) -> None:
+        """Set to zero those of the queries' exact normalised values that the prefilter skips."""
+        return
 
-        ``rows`` are this index's normalised values, if known. ``None`` means "cannot tell".
+    def hit_scores(self, values: Floats) -> Floats:
+        """Normalised values, rescaled so that each row's highest is its most significant."""
+        return values
+
+    def match(self, queries: Sequences, targets: Ints, rows: Rows | None) -> Match | None:
+        """How well each query matches its ``targets``, or ``None`` if the kernel cannot tell.
+
+        ``rows`` are this index's normalised values, if they are known.
         """
         return None
 

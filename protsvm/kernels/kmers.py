@@ -2,16 +2,17 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from protsvm.arrays import Codes, Floats, Ints
+from protsvm.archive import stored
+from protsvm.arrays import Array, Codes, Floats, Ints
 from protsvm.errors import ProtsvmError, UsageError
 from protsvm.kernels import _trie, masks
-from protsvm.kernels.base import BaseKernel, Kernel, call, stored, whole
-from protsvm.kernels.index import COMPARING, Index, Precision, Rows, Traits
+from protsvm.kernels.base import BaseKernel, Kernel, call, whole
+from protsvm.kernels.index import COMPARING, Index, Precision, Rows, Traits, inverse_root
 from protsvm.kernels.substitution import SubstitutionSpectrum
 from protsvm.runtime import for_blocks, parallel_map, stop_flag
 from protsvm.sequences.alphabet import RESIDUES, UNKNOWN, residue_groups
@@ -22,6 +23,7 @@ _MAX_WORDS = 20**12  # five levels of table, and a tail of 32 bits
 _MAX_REFERENCE = 2**24 - 1
 _BATCH_BYTES = 150e6  # of trie, while one Gram matrix is filled
 _KEPT_BYTES = 1e9  # of trie, kept for the queries to come
+_FOLDED_BYTES = 200e6
 
 
 def spectrum(
@@ -102,7 +104,7 @@ class KmerKernel(BaseKernel):
         candidates: int | None = None,
         traits: Iterator[Traits] | None = None,
     ) -> Index:
-        return _KmerIndex(self, reference, traits and next(traits))
+        return KmerIndex(self, reference, next(traits) if traits else None)
 
     def seconds(self, residues: int, count: int) -> float:
         lists = [min(residues * (1.2 / self.letters) ** len(s.offsets), count) for s in self.shapes]
@@ -142,15 +144,16 @@ class KmerKernel(BaseKernel):
         return shares
 
 
-class _KmerIndex(Index):
+class KmerIndex(Index):
+    """The trie of a reference set. It is built when it is first needed."""
+
     def __init__(self, kernel: KmerKernel, reference: Sequences, traits: Traits | None) -> None:
         if len(reference) > _MAX_REFERENCE or len(reference.codes) >= 2**32:
             raise ProtsvmError(f"a k-mer index holds at most {_MAX_REFERENCE:,} sequences")
         self.kernel, self.reference = kernel, reference
-        self._codes = kernel.codes(reference)
         self._longest = int(reference.lengths.max())
         self._bare = _trie.Trie(kernel.branch(shape, 0) for shape in kernel.shapes)
-        self._columns = kernel.memo and kernel.memo.find(reference)
+        self._columns = kernel.memo.find(reference) if kernel.memo else None
         self._kept: _trie.Trie | None = None
         self._lock = threading.Lock()
         if traits:
@@ -169,25 +172,42 @@ class _KmerIndex(Index):
         parts: Floats = np.sum([t.attribute(codes, weights) for t in self._tries(True)], axis=0)
         return parts
 
-    def strength(self, queries: Sequences, targets: Ints, rows: Rows | None) -> Floats | None:
-        """The normalised value, less that expected of shuffled copies of the two sequences."""
-        if rows is None:
-            return None
+    def chance(
+        self, queries: Sequences, diagonal: Floats, targets: Ints, weights: Floats
+    ) -> Floats:
+        """The weighted sum of normalised values to expect if all the sequences were shuffled."""
         kernel = self.kernel
-        agree = (kernel.composition(queries)[:, None] * self._composition[targets]).sum(axis=2)
-        per_pair = sum(
-            weight * math.comb(kernel.min_length, kept) * agree**kept
-            for kept, weight in kernel.weights.items()
-        )
+        agree = kernel.composition(queries) @ self._composition[targets].T
+        per_pair = np.zeros_like(agree)
+        for kept in range(max(kernel.weights), -1, -1):
+            per_pair *= agree
+            per_pair += kernel.weights.get(kept, 0) * math.comb(kernel.min_length, kept)
 
-        def reach(sequences: Sequences, diagonal: Floats) -> Floats:
-            windows = np.maximum(sequences.lengths - kernel.min_length + 1, 0)
-            ratio: Floats = windows / np.sqrt(np.maximum(diagonal, 1))
-            return ratio
+        def reach(lengths: Ints, own: Floats) -> Floats:
+            return np.maximum(lengths - kernel.min_length + 1, 0) * inverse_root(own)
 
-        pairs = reach(queries, rows.diagonal)[:, None] * reach(self.reference, self.diagonal)[targets]
-        excess: Floats = np.take_along_axis(rows.values, targets, axis=1) - pairs * per_pair
-        return excess
+        theirs = weights * reach(self.reference.lengths[targets], self.diagonal[targets])
+        expected: Floats = reach(queries.lengths, diagonal) * (per_pair @ theirs)
+        return expected
+
+    def fold(self, weights: Floats) -> Callable[[Sequences], Rows] | None:
+        """A quick way to the normalised values times ``weights``, if there is room for one.
+
+        ``weights`` has a row for each reference sequence. They are summed into the leaves.
+        """
+        kernel, used = self.kernel, np.flatnonzero(weights.any(axis=1))
+        shapes = masks.shapes(kernel.min_length, kernel.weights, 1)
+        if not len(used) or len(self._batches(shapes, _KEPT_BYTES)) > 1:
+            return None
+        scaled = weights[used] * inverse_root(self.diagonal[used])[:, None]
+        folded = _trie.Folded(self._build(shapes, self.reference.take(used)), scaled, _FOLDED_BYTES)
+
+        def apply(queries: Sequences) -> Rows:
+            sums = folded.sums(kernel.codes(queries), queries.offsets, stop_flag())
+            diagonal = self._diagonal(queries)
+            return Rows(sums * inverse_root(diagonal)[:, None], diagonal)
+
+        return apply
 
     @cached_property
     def _composition(self) -> Floats:
@@ -221,7 +241,7 @@ class _KmerIndex(Index):
         def fill(start: int, stop: int) -> None:
             offsets = queries.offsets[start : stop + 1]
             bound = self.kernel.pair_bound * self._longest * int(np.diff(offsets).max())
-            sums = np.empty(width, np.int32 if bound < 2**31 else np.int64)
+            sums: Array = np.empty(width, np.int32 if bound < 2**31 else np.int64)
             diagonal = start if lower else width
             trie.add_rows(codes, offsets, diagonal, sums, values[start:stop], fresh, stop_flag())
 
@@ -230,20 +250,23 @@ class _KmerIndex(Index):
     def _tries(self, keep: bool) -> Iterator[_trie.Trie]:
         """The trie, in batches of branches if it is large. One batch is kept for later calls."""
         budget = _KEPT_BYTES if keep else max(_BATCH_BYTES, len(self.reference) ** 2)
-        batches = [self.kernel.shapes] if self._kept else self._batches(budget)
+        shapes = self.kernel.shapes
+        batches = [shapes] if self._kept else self._batches(shapes, budget)
         if self._kept or (keep and len(batches) == 1):
             with self._lock:
-                self._kept = self._kept or self._build(batches[0])
+                self._kept = self._kept or self._build(shapes, self.reference)
             yield self._kept
         else:
-            yield from map(self._build, batches)
+            yield from (self._build(batch, self.reference) for batch in batches)
 
-    def _batches(self, budget: float) -> list[list[masks.Shape]]:
-        residues, used = len(self._codes), 0
+    def _batches(self, shapes: list[masks.Shape], budget: float) -> list[list[masks.Shape]]:
+        residues, used = len(self.reference.codes), 0
         batches: list[list[masks.Shape]] = [[]]
-        for shape in self.kernel.shapes:
+        for shape in shapes:
             levels = self.kernel.levels(shape, residues)
-            size = 4 * (self.kernel.letters**levels + residues * (1 + (levels < len(shape.offsets))))
+            size = 4 * (
+                self.kernel.letters**levels + residues * (1 + (levels < len(shape.offsets)))
+            )
             if batches[-1] and used + size > budget:
                 batches.append([])
                 used = 0
@@ -251,10 +274,11 @@ class _KmerIndex(Index):
             used += size
         return batches
 
-    def _build(self, shapes: list[masks.Shape]) -> _trie.Trie:
+    def _build(self, shapes: list[masks.Shape], sequences: Sequences) -> _trie.Trie:
+        codes = self.kernel.codes(sequences)
+
         def fill(shape: masks.Shape) -> _trie.Branch:
-            branch = self.kernel.branch(shape, len(self._codes))
-            return branch.fill(self._codes, self.reference.offsets)
+            return self.kernel.branch(shape, len(codes)).fill(codes, sequences.offsets)
 
         # The deepest branches take longest, so they start first.
         return _trie.Trie(parallel_map(fill, sorted(shapes, key=lambda s: -len(s.offsets))))

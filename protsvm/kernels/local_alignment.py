@@ -15,11 +15,12 @@ from functools import cached_property
 
 import numpy as np
 
+from protsvm.archive import stored
 from protsvm.arrays import Array, Codes, Float32s, Floats, Ints
 from protsvm.errors import UsageError
 from protsvm.kernels import _align
-from protsvm.kernels.base import BaseKernel, Kernel, call, number, stored
-from protsvm.kernels.index import COMPARING, Index, Precision, Rows, Traits
+from protsvm.kernels.base import BaseKernel, Kernel, call, number
+from protsvm.kernels.index import COMPARING, Index, Match, Precision, Rows, Traits
 from protsvm.kernels.matrices import check_name, load_scores
 from protsvm.runtime import for_blocks, stop_flag
 from protsvm.sequences.alphabet import UNKNOWN
@@ -131,7 +132,7 @@ class AlignmentKernel(BaseKernel):
         candidates: int | None = None,
         traits: Iterator[Traits] | None = None,
     ) -> "AlignmentIndex":
-        return AlignmentIndex(self, reference, candidates, traits and next(traits))
+        return AlignmentIndex(self, reference, candidates, next(traits) if traits else None)
 
 
 class Aligner:
@@ -177,7 +178,7 @@ class AlignmentIndex(Index):
         self.kernel, self.reference = kernel, reference
         self.aligner = kernel.aligner()
         self._order = np.argsort(reference.lengths, kind="stable").astype(np.int32)
-        self._columns = kernel.memo and kernel.memo.find(reference)
+        self._columns = kernel.memo.find(reference) if kernel.memo else None
         screened = kernel.background is not None and candidates and candidates < len(reference)
         self._candidates = candidates if screened else None
         if traits:
@@ -201,6 +202,7 @@ class AlignmentIndex(Index):
         def fill(start: int, stop: int) -> None:
             block = queries.take(range(start, stop))
             targets = self._choose(block)
+            scores: Floats
             if found is None:
                 scores = self.aligner.align(block, self.reference, targets)
             else:
@@ -230,11 +232,21 @@ class AlignmentIndex(Index):
         for_blocks(fill, count, 32, COMPARING)
         return values
 
-    def strength(self, queries: Sequences, targets: Ints, rows: Rows | None) -> Floats:
-        """The centred score, less any that the query earns when it is read backwards.
+    def screen(self, queries: Sequences, values: Floats) -> None:
+        if self._candidates:
+            targets = self._choose(queries)
+            kept = np.take_along_axis(values, targets, axis=1)
+            values[:] = 0
+            np.put_along_axis(values, targets, kept, axis=1)
 
-        A reversed sequence keeps its composition and its periodicity, so this cancels the matches
-        of low-complexity stretches and coiled coils, and leaves those of homologues.
+    def hit_scores(self, values: Floats) -> Floats:
+        return values * np.sqrt(np.maximum(self.diagonal, 0)).astype(values.dtype)
+
+    def match(self, queries: Sequences, targets: Ints, rows: Rows | None) -> Match:
+        """The centred score. By chance, a query earns what it would if it were read backwards.
+
+        A reversed sequence keeps its composition and its periodicity, so it matches as well as
+        before in low-complexity stretches and coiled coils, but no longer matches its homologues.
         """
         backwards = self.aligner.align(queries.reversed(), self.reference, targets)
         offsets = self._background_scores(queries)[:, None] + self._offsets[targets]
@@ -243,15 +255,22 @@ class AlignmentIndex(Index):
         else:
             lengths = np.sqrt(np.maximum(rows.diagonal[:, None] * self.diagonal[targets], 0))
             centred = np.take_along_axis(rows.values, targets, axis=1) * lengths
-        excess: Floats = centred - np.maximum(backwards - offsets, 0)
-        return excess
+        return Match(centred, np.maximum(backwards - offsets, 0))
 
-    def _choose(self, queries: Sequences) -> Ints:
+    def best_hits(self, queries: Sequences, count: int | None = None) -> tuple[Ints, Floats]:
+        """Each query's best target among ``count`` candidates, and its centred score."""
+        targets = self._choose(queries, count)
+        scores = self.aligner.align(queries, self.reference, targets) - self._offsets[targets]
+        best = np.arange(len(queries)), scores.argmax(axis=1)
+        return targets[best], scores[best] - self._background_scores(queries)
+
+    def _choose(self, queries: Sequences, count: int | None = None) -> Ints:
         """The targets to align with each query, in order of length."""
         if not self._candidates:
             return _each_row(self._order, len(queries))
         scores = self.aligner.screen(queries, self._panel)
-        return self._order[_align.choose(scores, self._usual_in_order, self._candidates)]
+        count = min(count or self._candidates, self._candidates)
+        return self._order[_align.choose(scores, self._usual_in_order, count)]
 
     def _recall(self, queries: Sequences) -> Ints | None:
         memo = self.kernel.memo

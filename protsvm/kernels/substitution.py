@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from protsvm.archive import stored
 from protsvm.arrays import Array, Floats, Ints
 from protsvm.errors import UsageError
-from protsvm.kernels.base import BaseKernel, call, stored
+from protsvm.kernels.base import BaseKernel, call
 from protsvm.kernels.index import COMPARING, Index, Precision, Rows, Traits
 from protsvm.kernels.matrices import check_name, load_scores
 from protsvm.runtime import for_blocks
@@ -64,12 +65,14 @@ class SubstitutionSpectrum(BaseKernel):
         candidates: int | None = None,
         traits: Iterator[Traits] | None = None,
     ) -> Index:
-        return _SubstitutionIndex(self, reference, traits and next(traits))
+        return _SubstitutionIndex(self, reference, next(traits) if traits else None)
 
     def words(self, sequences: Sequences) -> tuple[Ints, Ints]:
         """The start of each window that counts, and its word as a number."""
         starts = np.arange(len(sequences.codes))
-        starts = starts[starts + self.min_length <= np.repeat(sequences.offsets[1:], sequences.lengths)]
+        starts = starts[
+            starts + self.min_length <= np.repeat(sequences.offsets[1:], sequences.lengths)
+        ]
         letters = sequences.codes[starts[:, None] + np.arange(self.min_length)]
         known = (letters < UNKNOWN).all(axis=1)
         return starts[known], letters[known] @ UNKNOWN ** np.arange(self.min_length)

@@ -1,14 +1,15 @@
 """Many sequences in one byte array."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from protsvm.arrays import Codes, Ints
+from protsvm.archive import stored_indices, stored_starts
+from protsvm.arrays import Array, Codes, Ints
 from protsvm.errors import ProtsvmError
 from protsvm.sequences.alphabet import DECODE, ENCODE, MAX_LENGTH, UNKNOWN, clean
 
@@ -34,6 +35,19 @@ class Sequences:
     def from_clean(cls, texts: Iterable[str]) -> Self:
         """Encode sequences that :func:`clean` has passed."""
         return cls.from_parts([text.encode().translate(ENCODE) for text in texts])
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        """Check and take the :meth:`arrays` of a file."""
+        codes = stored_indices(arrays, "codes", np.uint8, UNKNOWN + 1)
+        sequences = cls(codes, stored_starts(arrays, "offsets", None, len(codes)))
+        if sequences.lengths.max(initial=0) > MAX_LENGTH:
+            raise ValueError("a sequence is too long")
+        return sequences
+
+    def arrays(self) -> dict[str, Array]:
+        """The content, for a file."""
+        return {"codes": self.codes, "offsets": self.offsets}
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -80,6 +94,10 @@ class Sequences:
         """A number for each sequence, from 0 up, that identical sequences share."""
         seen: dict[bytes, int] = {}
         return np.array([seen.setdefault(part, len(seen)) for part in self.parts], np.int64)
+
+    def distinct(self) -> "Sequences":
+        """The first copy of each sequence."""
+        return Sequences.from_parts(list(dict.fromkeys(self.parts)))
 
     def digest(self) -> str:
         """A checksum of the sequences and their order."""

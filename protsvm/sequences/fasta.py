@@ -1,13 +1,16 @@
 """FASTA files, as people save them."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
+from typing import Any
 
-from protsvm.errors import ProtsvmError
+from protsvm.errors import ProtsvmError, UsageError
 from protsvm.files import PathLike, read_lines
 from protsvm.runtime import warn
 from protsvm.sequences.alphabet import MAX_LENGTH, clean
+from protsvm.sequences.encoded import text_of
 
 MAX_HEADER = 100_000
 _MAX_RECORD = 10 * MAX_LENGTH  # characters, with gaps, spaces and position numbers
@@ -71,6 +74,44 @@ def stream_fasta(path: PathLike, *, allow_nucleotides: bool = False) -> Iterator
     yield from chain(head, records)
 
 
+def stream_all(
+    paths: Sequence[str], part: int = 0, parts: int = 1, *, allow_nucleotides: bool = False
+) -> Iterator[Record]:
+    """Stream the records of several files, or share ``part`` (from 0) of ``parts`` of them."""
+    for path in paths:
+        if set(path) & set("\t\r\n"):
+            raise UsageError(f"{path!r}: a name with a tab or a line break cannot go in a table")
+        if path != "-" and not os.path.exists(path):
+            raise ProtsvmError(f"cannot read {path}: No such file or directory")
+        if parts > 1 and not os.path.isfile(path):
+            raise UsageError(f"--part reads its input twice, so {path} must be a file")
+
+    def records() -> Iterator[Record]:
+        for path in paths:
+            found = stream_fasta(path, allow_nucleotides=allow_nucleotides)
+            if first := next(found, None):
+                yield from chain([first], found)
+            else:
+                warn(f"{path} is empty: it holds no sequences")
+
+    if parts == 1:
+        return records()
+    count = sum(1 for path in paths for _ in _entries(path))
+    stop = None if part + 1 == parts else count * (part + 1) // parts
+    return islice(records(), count * part // parts, stop)
+
+
+def as_records(items: Iterable[Any]) -> Iterator[Record]:
+    """Records from what a Python caller gave. A sequence with no id gets its position."""
+    for position, item in enumerate(items):
+        name = str(getattr(item, "id", position))
+        sequence, _, foreign = clean(text_of(item, position))
+        if len(sequence) > MAX_LENGTH:
+            raise _too_long("the input", name)
+        fault = foreign and f'sequence "{name}": {foreign!r} is not a residue'
+        yield Record(name, sequence, source=getattr(item, "source", ""), fault=fault)
+
+
 def _is_nucleotide(text: str) -> bool:
     """Nearly all bases, and some of each: poly-A and (GA)n are proteins."""
     counts = [text.count(base) for base in "ACG"] + [text.count("T") + text.count("U")]
@@ -90,7 +131,7 @@ def _records(source: str) -> Iterator[Record]:
             raise _too_long(source, header)
         if had_gaps and not gaps_reported:
             gaps_reported = True
-            warn(f'{_where(source, header)}: alignment gaps were removed, here and further on')
+            warn(f"{_where(source, header)}: alignment gaps were removed, here and further on")
         fault = foreign and f"{_where(source, header)}: {foreign!r} is not a residue"
         yield Record(name, sequence, "".join(rest), source, fault)
 

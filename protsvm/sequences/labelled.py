@@ -13,7 +13,7 @@ from protsvm.files import PathLike
 from protsvm.runtime import warn
 from protsvm.sequences import scop
 from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.fasta import Record
+from protsvm.sequences.fasta import Record, read_all
 from protsvm.sequences.tables import read_column
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -53,14 +53,12 @@ class Labelled:
             self.descriptions,
         )
 
-    def scorable(self, min_length: int) -> "Labelled":
-        """Leave out, and name, the sequences with no run of ``min_length`` known residues."""
+    def scorable(self, min_length: int) -> Ints:
+        """The sequences that have ``min_length`` known residues in a row. The rest are named."""
         usable = self.sequences.longest_runs() >= min_length
-        if usable.all():
-            return self
-        short = [self.ids[i] for i in np.flatnonzero(~usable)]
-        warn(f"{len(short):,} sequences are too short to score, and are left out: {name_some(short)}")
-        return self.take(np.flatnonzero(usable))
+        if short := [self.ids[i] for i in np.flatnonzero(~usable)]:
+            warn(f"{len(short):,} sequences are too short, and are left out: {name_some(short)}")
+        return np.flatnonzero(usable)
 
     def report_conflicts(self) -> None:
         """Warn of identical sequences in different families."""
@@ -87,9 +85,16 @@ class LabelSource:
 
     def __post_init__(self) -> None:
         if bool(self.table) + self.from_files + bool(self.level or self.cla) > 1:
-            raise UsageError("choose one of --labels, --labels-from-files and --level or --scop-cla")
+            raise UsageError(
+                "choose one of --labels, --labels-from-files and --level or --scop-cla"
+            )
         if self.column and not self.table:
             raise UsageError("--label-column needs --labels")
+
+    @property
+    def files(self) -> list[PathLike | None]:
+        """The files that will be read."""
+        return [self.table, self.cla, self.des]
 
     def labels(self, records: Sequence[Record]) -> list[str | None]:
         """The label of each record, or ``None``."""
@@ -109,18 +114,33 @@ class LabelSource:
             )
         return [scop.at_level(code, self.level or "family") for code in codes]
 
-    def attach(self, records: Sequence[Record], labels: Sequence[str | None]) -> Labelled:
-        """Pair records with labels. Those without one are left out, and named."""
-        pairs = list(zip(records, labels, strict=True))
-        if bare := [record.id for record, label in pairs if label is None]:
+    def attach(
+        self, records: Sequence[Record], labels: Sequence[str | None], min_length: int
+    ) -> tuple[Labelled, Ints]:
+        """The records that have a label and can be scored, and their positions."""
+        if bare := [r.id for r, label in zip(records, labels, strict=True) if label is None]:
             warn(f"{len(bare):,} sequences have no label, and are left out: {name_some(bare)}")
-        kept = [(record, label) for record, label in pairs if label is not None]
-        return Labelled(
-            [record.id for record, _ in kept],
-            Sequences.from_clean(record.sequence for record, _ in kept),
-            [label for _, label in kept],
+        kept = [i for i, label in enumerate(labels) if label is not None]
+        data = Labelled(
+            [records[i].id for i in kept],
+            Sequences.from_clean(records[i].sequence for i in kept),
+            [str(labels[i]) for i in kept],
             scop.read_descriptions(self.des) if self.des else {},
         )
+        data.report_conflicts()
+        usable = data.scorable(min_length)
+        return data.take(usable), np.array(kept, np.int64)[usable]
+
+    def read(self, paths: Sequence[PathLike], min_length: int, allow_nucleotides: bool) -> Labelled:
+        """A training set from FASTA files."""
+        records = read_all(paths, allow_nucleotides=allow_nucleotides)
+        return self.attach(records, self.labels(records), min_length)[0]
+
+
+def read_sequences(paths: Sequence[PathLike], allow_nucleotides: bool) -> Sequences:
+    """The sequences of FASTA files, where ids and labels do not matter."""
+    records = read_all(paths, allow_nucleotides=allow_nucleotides)
+    return Sequences.from_clean(record.sequence for record in records)
 
 
 def require_unique_ids(records: Sequence[Record]) -> None:

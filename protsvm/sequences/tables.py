@@ -160,7 +160,8 @@ def _value_column(
         raise ProtsvmError(f'{table.path}: {count} column "{wanted}" with values among {listed}')
     option = ", or pick it with --label-column" if titles is LABEL_TITLES else ""
     raise ProtsvmError(
-        f'{table.path}: any of the columns {listed} could be meant. Title one "{titles[0]}"{option}.'
+        f"{table.path}: any of the columns {listed} could be meant. "
+        f'Title one "{titles[0]}"{option}.'
     )
 
 
@@ -172,7 +173,7 @@ def read_column(
 ) -> list[str | None]:
     """The text that a table gives for each id, or ``None``.
 
-    Among several columns, the one titled ``column`` is read, or else the one with one of ``titles``.
+    Among several columns, the one titled ``column`` is read, or else one of ``titles``.
     """
     table = _Table(path, ids)
     header = _header(table, {*titles, _title(column or "id")})

@@ -44,6 +44,43 @@ def decision_values(
     return result
 
 
+def sparse_decision_values(
+    const float[:, ::1] rows, const int64_t[::1] starts, const int32_t[::1] classes,
+    const double[::1] coefficients, const double[::1] biases
+):
+    """The same sums for rows that are mostly zero. Here ``starts`` has an entry for each column."""
+    result = np.tile(biases, (rows.shape[0], 1))
+    cdef double[:, ::1] out = result
+    cdef double value
+    cdef Py_ssize_t i, j, k
+    with nogil:
+        for i in range(rows.shape[0]):
+            for j in range(starts.shape[0] - 1):
+                value = rows[i, j]
+                if value != 0:
+                    for k in range(starts[j], starts[j + 1]):
+                        out[i, classes[k]] += coefficients[k] * value
+    return result
+
+
+def by_column(
+    const int64_t[::1] starts, const int32_t[::1] support, const double[::1] coefficients
+):
+    """The arguments of :func:`sparse_decision_values`, from those of :func:`decision_values`."""
+    firsts = np.concatenate([[0], np.cumsum(np.bincount(support))]).astype(np.int64)
+    classes, moved = np.empty(support.shape[0], np.int32), np.empty(support.shape[0])
+    cdef int64_t[::1] cursor = firsts.copy()
+    cdef int32_t[::1] class_of = classes
+    cdef double[::1] values = moved
+    cdef Py_ssize_t c, k, at
+    with nogil:
+        for c in range(starts.shape[0] - 1):
+            for k in range(starts[c], starts[c + 1]):
+                at = cursor[support[k]]
+                class_of[at], values[at], cursor[support[k]] = <int32_t>c, coefficients[k], at + 1
+    return firsts, classes, moved
+
+
 def best_members(const float[:, ::1] rows, const int64_t[::1] starts, const int32_t[::1] members):
     """The member of each class with the highest value in each row, or -1 for an empty class."""
     result = np.empty((rows.shape[0], starts.shape[0] - 1), np.int32)

@@ -157,13 +157,13 @@ cdef class Solver:
             limit, value = self.limits[i], self.coefficients[i]
             if value < max(limit, 0.0):
                 slot = <int>((error - low) * scale)
-                if slot < cut[0] or (slot == cut[0] and room[0] > 0) or (error == low and not lowest_in):
+                if slot < cut[0] + (room[0] > 0) or (error == low and not lowest_in):
                     room[0] -= slot == cut[0]
                     lowest_in |= error == low
                     self.admit(i)
             if value > min(limit, 0.0):
                 slot = <int>((high - error) * scale)
-                if slot < cut[1] or (slot == cut[1] and room[1] > 0) or (error == high and not highest_in):
+                if slot < cut[1] + (room[1] > 0) or (error == high and not highest_in):
                     room[1] -= slot == cut[1]
                     highest_in |= error == high
                     self.admit(i)

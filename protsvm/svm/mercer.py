@@ -46,13 +46,12 @@ def checked_gram(K: Any) -> Any:
 
 def lowest_eigenvalue(matrix: Any) -> MercerCheck:
     """:func:`check_mercer` for a dense or sparse matrix that is known to be symmetric."""
-    from scipy.sparse import issparse
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     size = matrix.shape[0]
     scale = float(np.abs(matrix.diagonal()).max()) or 1.0
     if size <= _EXACT_UP_TO:
-        dense = matrix.toarray() if issparse(matrix) else matrix
+        dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
         lowest = float(np.linalg.eigvalsh(dense.astype(np.float64))[0])
     else:
         # The tolerance is relative, so the spectrum is moved to keep its low end away from zero.
@@ -64,3 +63,9 @@ def lowest_eigenvalue(matrix: Any) -> MercerCheck:
         values = eigsh(moved, 1, which="SA", v0=start, ncv=40, tol=1e-3, return_eigenvectors=False)
         lowest = float(values[0]) - 10 * scale
     return MercerCheck(lowest, lowest >= -1e-6 * scale * np.sqrt(size))
+
+
+def ridge_for(matrix: Any) -> float:
+    """What must be added to the diagonal to make a symmetric matrix positive semidefinite."""
+    lowest, semidefinite = lowest_eigenvalue(matrix)
+    return 0.0 if semidefinite else -lowest

@@ -1,13 +1,15 @@
 """Many two-class SVMs on one Gram matrix."""
 
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from protsvm.arrays import Floats, Ints
+from protsvm.archive import stored, stored_indices, stored_starts
+from protsvm.arrays import Array, Floats, Ints
 from protsvm.errors import UsageError
 from protsvm.runtime import parallel_map, stop_flag, task, warn
 from protsvm.svm import _apply, _smo
@@ -40,6 +42,21 @@ class Machines:
             np.concatenate([part.biases for part in parts]),
         )
 
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], count: int, size: int) -> Self:
+        """Check and take the :meth:`arrays` of ``count`` machines on ``size`` sequences."""
+        support = stored_indices(arrays, "support", np.int32, size)
+        return cls(
+            stored_starts(arrays, "starts", count, len(support)),
+            support,
+            stored(arrays, "coefficients", np.float64, len(support)),
+            stored(arrays, "biases", np.float64, count),
+        )
+
+    def arrays(self) -> dict[str, Array]:
+        """The content, for a file."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def __len__(self) -> int:
         return len(self.biases)
 
@@ -62,9 +79,15 @@ class Machines:
     def decide(self, rows: Floats) -> Floats:
         """Decision values, a column for each machine, from kernel rows against the training set."""
         rows = np.ascontiguousarray(rows, np.float32)
+        if 8 * np.count_nonzero(rows[:1]) < rows[:1].size:
+            return _apply.sparse_decision_values(rows, *self._by_column, self.biases)
         return _apply.decision_values(
             rows, self.starts, self.support, self.coefficients, self.biases
         )
+
+    @cached_property
+    def _by_column(self) -> tuple[Ints, Ints, Floats]:
+        return _apply.by_column(self.starts, self.support, self.coefficients)
 
 
 def check_c(C: float) -> float:

@@ -12,8 +12,8 @@ def signed_limits(positive: Bools, costs: Floats, balanced: bool) -> Floats:
     """
     if not balanced:
         return np.where(positive, costs, -costs)
-    used = np.count_nonzero(costs)
-    members = np.count_nonzero(costs[positive])
+    used = int(np.count_nonzero(costs))
+    members = int(np.count_nonzero(costs[positive]))
     limits: Floats = costs * np.where(
         positive, used / (2 * max(members, 1)), -used / (2 * max(used - members, 1))
     )

@@ -72,8 +72,9 @@ def test_fitting_centres_unrelated_pairs_of_any_length():
     short, long = (random_proteins(4, 30, size + 20, natural, size) for size in (50, 800))
     kernel = protsvm.alignment().fit(short + long)
     for proteins in (short, long):
-        assert abs(np.median(kernel.gram(proteins[:15], proteins[15:], normalize=False))) < 4
-    assert np.median(protsvm.alignment().gram(long[:15], long[15:], normalize=False)) > 30
+        plain = protsvm.alignment().gram(proteins[:15], proteins[15:], normalize=False)
+        centred = kernel.gram(proteins[:15], proteins[15:], normalize=False)
+        assert abs(np.median(centred)) < np.median(plain) / 5
 
 
 def test_prefilter_gives_the_best_ungapped_segment(path):

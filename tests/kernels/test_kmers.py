@@ -70,7 +70,9 @@ def test_neighbourhood_of_ten_residues_over_twenty_letters():
 
 
 @pytest.mark.parametrize("presence", [False, True])
-@pytest.mark.parametrize(("g", "k"), [(1, 1), (3, 1), (4, 2), (5, 5), (8, 4), (9, 7), (14, 2), (12, 10)])
+@pytest.mark.parametrize(
+    ("g", "k"), [(1, 1), (3, 1), (4, 2), (5, 5), (8, 4), (9, 7), (14, 2), (12, 10)]
+)
 def test_gapped_equals_its_definition(g, k, presence):
     expected = dot_products([gapped_features(x, g, k, presence) for x in PROTEINS])
     assert_exact(protsvm.gapped(g, k, presence=presence), expected)
@@ -154,7 +156,12 @@ def test_any_kind_of_input():
 
 @pytest.mark.parametrize(
     ("given", "message"),
-    [("MKV", "not one sequence"), ([None], "NoneType"), (["MK?"], "'?'"), (["A" * 100_001], "limit")],
+    [
+        ("MKV", "not one sequence"),
+        ([None], "NoneType"),
+        (["MK?"], "'?'"),
+        (["A" * 100_001], "limit"),
+    ],
 )
 def test_bad_input(given, message):
     with pytest.raises(protsvm.ProtsvmError, match=message.replace("?", r"\?")):

@@ -1,0 +1,12 @@
+"""Default settings. They stand apart so that ``--help`` can show them without loading NumPy."""
+
+KERNEL = "alignment()"
+C = 10.0
+MIN_CONFIDENCE = 0.9
+UNKNOWN_PRIOR = 0.3
+"""The share of queries that are expected to belong to no family of the model."""
+CANDIDATES = 600
+"""The training sequences that the prefilter passes to the aligner, for each query."""
+FOLDS = 5
+MAX_TOP = 16
+"""The families that are weighed for each query."""
