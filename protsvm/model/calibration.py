@@ -1,0 +1,118 @@
+"""Fitting the second stage to out-of-fold evidence.
+
+The weights are drawn towards fixed, conservative values, and keep their signs: a better score or
+a stronger match never lowers a probability.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+from scipy.special import expit
+
+from protsvm.arrays import Floats, Ints
+from protsvm.model.confidence import (
+    SecondStage,
+    gate_features,
+    ranker_features,
+    ranker_logits,
+    softmax,
+)
+from protsvm.model.evidence import Evidence
+
+FEWEST_MEMBERS = 20
+
+_FREE = -np.inf
+# For each weight: its fixed value, how far the data may be expected to move it, and its floor.
+_RANKER = np.array([(3, 3, 0), (2, 3, 0), (1, 3, 0), (0, 10, 0), (0, 0.5, _FREE), (0, 5, _FREE)]).T
+_GATE = np.array(
+    [
+        (-4, 2, _FREE),
+        (2, 2, 0),
+        (2, 1, 0.5),
+        (4, 2, 0),
+        (2, 2, 0),
+        (0, 4, 0),
+        (2, 2, 0),
+        (0, 0.3, _FREE),
+    ]
+).T
+
+
+class Examples(NamedTuple):
+    """Evidence on sequences that the SVMs had not seen."""
+
+    members: Evidence | None
+    truth: Ints
+    """The family of each member."""
+    outsiders: list[tuple[Evidence, Floats]]
+    """Kinds of non-member, with weights. The first kind sets the unit."""
+
+
+def fit_stage(examples: Examples, family_count: int) -> SecondStage:
+    """Fit both models. With fewer than ``FEWEST_MEMBERS``, the weights stay as they are fixed."""
+    members, truth, outsiders = examples
+    unit = _unit(examples)
+    if members is None or len(truth) < FEWEST_MEMBERS:
+        return SecondStage(unit, _RANKER[0], _GATE[0])
+    stage = SecondStage(unit, _fit_ranker(members, truth, unit, family_count), _GATE[0])
+    if not outsiders:
+        return stage
+    kinds = [members, *(evidence for evidence, _ in outsiders)]
+    features = [gate_features(stage.rank(each, family_count).evidence, unit) for each in kinds]
+    weights = np.concatenate([weights for _, weights in outsiders])
+    # Both sides get the same total weight: that of the smaller one.
+    total = min(len(truth), len(weights))
+    weights = total * np.concatenate([np.full(len(truth), 1 / len(truth)), weights / weights.sum()])
+    signs = np.where(np.arange(len(weights)) < len(truth), 1, -1)
+    signed = np.concatenate(features) * signs[:, None]
+
+    def loss(gate: Floats) -> tuple[float, Floats]:
+        margins = signed @ gate
+        return float(weights @ np.logaddexp(0, -margins)), -(weights * expit(-margins)) @ signed
+
+    return SecondStage(unit, stage.ranker, _minimise(loss, _GATE))
+
+
+def _unit(examples: Examples) -> float:
+    def typical(evidence: Evidence) -> float:
+        return float(np.median((evidence.strength - evidence.chance).max(axis=1)))
+
+    real = typical(examples.members) if examples.members else 0
+    noise = typical(examples.outsiders[0][0]) if examples.outsiders else real / 4
+    return max(noise, real / 200, 1e-6)
+
+
+def _fit_ranker(members: Evidence, truth: Ints, unit: float, family_count: int) -> Floats:
+    features = ranker_features(members, unit)
+    right = (members.families == truth[:, None]) & (members.sizes > 0)
+    right = np.column_stack([right, ~right.any(axis=1)])
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        logits = ranker_logits(features, members, weights)
+        if family_count <= members.families.shape[1]:
+            logits[:, -1] = -np.inf
+        shares = softmax(logits)
+        # One label in a thousand may be wrong, so that a few such cannot flatten the weights.
+        likelihood = shares[right] + 1e-3 / right.shape[1]
+        excess = (shares - right) * (shares[right] / likelihood)[:, None]
+        slopes = np.append(np.einsum("qc,qcf->f", excess[:, :-1], features), excess[:, -1].sum())
+        return -np.log(likelihood).sum(), slopes
+
+    return _minimise(loss, _RANKER)
+
+
+def _minimise(loss: Callable[[Floats], tuple[float, Floats]], prior: Floats) -> Floats:
+    fixed, spread, floor = prior
+
+    def penalised(steps: Floats) -> tuple[float, Floats]:
+        value, slopes = loss(fixed + steps * spread)
+        return value + steps @ steps / 2, slopes * spread + steps
+
+    bounds = Bounds((floor - fixed) / spread, np.inf)
+    found = minimize(
+        penalised, np.zeros(len(fixed)), jac=True, bounds=bounds, options={"ftol": 1e-12}
+    )
+    weights: Floats = fixed + found.x * spread
+    return weights

@@ -1,0 +1,113 @@
+"""What a score rests on: residues, training sequences and k-mers.
+
+A decision value is the bias plus a term for each support vector. For kernels that are sums over
+windows, each pair of matching windows gives its share to the residues that it read. For the
+others, a term is spread evenly over the stretch that its support vector aligns with. Either way
+the residues' contributions and the bias add up to the decision value.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from protsvm.arrays import Floats
+from protsvm.kernels.index import inverse_root
+from protsvm.kernels.local_alignment import AlignmentKernel, alignment
+from protsvm.model.trained import Scorer
+from protsvm.runtime import parallel_map, task
+from protsvm.sequences.encoded import Sequences
+
+
+class Supporter(NamedTuple):
+    """A training sequence's term in a decision value, and where the two align (1-based)."""
+
+    training_id: str
+    training_family: str
+    contribution: float
+    start: int
+    end: int
+    training_start: int
+    training_end: int
+
+
+class Explanation(NamedTuple):
+    """One query's score for one family."""
+
+    score: float
+    bias: float
+    residues: Floats
+    supporters: list[Supporter]
+    """The largest terms."""
+    by_window: bool
+    """Whether the contributions come from windows, and not from alignments."""
+
+
+class Explainer:
+    """Explains the scores of one model."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer, self._model = scorer, scorer.model
+        own = (base for base in self._model.kernel.bases() if isinstance(base, AlignmentKernel))
+        kernel = next(own, None) or alignment()
+        assert isinstance(kernel, AlignmentKernel)
+        self._aligner = kernel.aligner()
+
+    def explain(self, query: Sequences, family: int, supporters: int = 10) -> Explanation:
+        """Explain the one sequence of ``query``."""
+        data, index = self._model.data, self._scorer.index
+        values, diagonal = index.compare(query, np.float64, self._model.kernel.normalizable)
+        terms = values[0] * self._model.machines.weights(family, len(data))
+        parts = self._attribute(query, diagonal, family)
+        by_window = parts is not None
+        order = np.argsort(-terms, kind="stable")
+        order = order[terms[order] != 0][: supporters if by_window else None]
+        spans = [self._aligner.locate(query[0], data.sequences[i]) for i in order]
+        if parts is None:
+            parts = np.zeros((1, len(query.codes)))
+            for term, (start, stop, _, _) in zip(terms[order], spans, strict=True):
+                stretch = parts[0, start:stop] if start < stop else parts[0]
+                stretch += term / len(stretch)
+        best = [
+            Supporter(data.ids[i], data.labels[i], float(terms[i]), a + 1, b, c + 1, d)
+            for i, (a, b, c, d) in zip(order[:supporters], spans, strict=False)
+            if terms[i] > 0 and a < b
+        ]
+        bias = float(self._model.machines.biases[family])
+        return Explanation(bias + float(terms.sum()), bias, parts[0], best, by_window)
+
+    def top_words(self, count: int) -> Iterator[tuple[str, str, float, int]]:
+        """Each family's heaviest k-mers: the family, the word, its weight, and members with it.
+
+        A weight is what the word adds to the decision value of a query whose kernel value with
+        itself is 1. Nothing is yielded unless the kernel is a sum over windows.
+        """
+        data, width = self._model.data, self._model.kernel.min_length
+        if self._attribute(data.sequences.take([0]), np.ones(1), 0) is None:
+            return
+
+        def heaviest(family: int) -> list[tuple[str, str, float, int]]:
+            members = data.sequences.take(np.flatnonzero(data.codes == family))
+            weights: dict[str, float] = {}
+            holders: dict[str, set[int]] = {}
+            for i, text in enumerate(members.strings()):
+                parts = self._attribute(members.take([i]), np.ones(1), family)
+                assert parts is not None
+                for start in np.flatnonzero(parts[1] > 0).tolist():
+                    word = text[start : start + width]
+                    weights[word] = max(weights.get(word, 0), float(parts[1, start]))
+                    holders.setdefault(word, set()).add(i)
+            words = sorted(weights, key=lambda word: (-weights[word], word))[:count]
+            return [(data.families[family], w, weights[w], len(holders[w])) for w in words]
+
+        with task("Weighing k-mers", len(data.families)) as advance:
+            for rows in parallel_map(heaviest, range(len(data.families))):
+                yield from rows
+                advance(1)
+
+    def _attribute(self, query: Sequences, diagonal: Floats, family: int) -> Floats | None:
+        index = self._scorer.index
+        weights = self._model.machines.weights(family, len(self._model.data))
+        return index.attribute(
+            query, weights * inverse_root(index.diagonal) * inverse_root(diagonal)
+        )

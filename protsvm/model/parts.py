@@ -1,0 +1,119 @@
+"""Training split into jobs: files of sparse Gram rows, and of the SVMs of some families."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from protsvm.archive import (
+    prefixed,
+    read_archive,
+    section,
+    stored,
+    stored_indices,
+    stored_starts,
+    write_archive,
+)
+from protsvm.arrays import Array
+from protsvm.errors import UsageError
+from protsvm.files import PathLike
+from protsvm.kernels import storage
+from protsvm.kernels.base import Kernel
+from protsvm.kernels.tiles import TILE_VERSION, read_tiles, require_cover
+from protsvm.model.training import Settings, Training
+from protsvm.sequences.labelled import Labelled
+from protsvm.svm.solver import Machines
+
+_SOLUTION_VERSION = 1
+
+
+def prepare(
+    data: Labelled, kernel: Kernel, settings: Settings, tiles: Sequence[PathLike]
+) -> Training:
+    """Plan a training. If there are tiles, it takes its kernel values from them."""
+    if not tiles:
+        return Training(data, kernel, settings)
+    with read_archive(tiles[0], "tile", TILE_VERSION) as (facts, _):
+        sparse = facts["method"] == "sparse"
+    if settings.method != "auto" and sparse != (settings.method == "sparse"):
+        raise UsageError(f"--method {settings.method} does not go with {facts['method']} tiles")
+    if sparse:
+        training = Training(data, kernel, replace(settings, method="sparse"))
+        _read_sparse_tiles(tiles, training)
+        return training
+    read_tiles(tiles, [kernel], data.sequences)
+    return Training(data, kernel, settings)
+
+
+def _share(count: int, part: int, parts: int) -> range:
+    """Part ``part`` (from 0) of ``range(count)``."""
+    return range(count * part // parts, count * (part + 1) // parts)
+
+
+def write_sparse_tile(path: PathLike, training: Training, part: int, parts: int) -> None:
+    """Compute a band of rows of the sparse matrix."""
+    band = _share(len(training.data), part, parts)
+    rows = training.sparse_rows(band)
+    facts = {"method": "sparse", "input": _fingerprint(training), "band": [band.start, band.stop]}
+    arrays = {
+        "starts": rows.indptr.astype(np.int64),
+        "columns": rows.indices.astype(np.int32),
+        "values": rows.data,
+    }
+    write_archive(path, "tile", TILE_VERSION, facts, arrays)
+
+
+def _read_sparse_tiles(paths: Sequence[PathLike], training: Training) -> None:
+    """Give a training its sparse matrix."""
+    from scipy.sparse import csr_array
+
+    size, found, fingerprint = len(training.data), [], _fingerprint(training)
+    for path in paths:
+        with read_archive(path, "tile", TILE_VERSION) as (facts, arrays):
+            if facts.get("input") == fingerprint:
+                start, stop = facts["band"]
+                columns = stored_indices(arrays, "columns", np.int32, size)
+                starts = stored_starts(arrays, "starts", stop - start, len(columns))
+                values = stored(arrays, "values", np.float32, len(columns))
+                rows = csr_array((values, columns, starts.astype(np.int32)), (stop - start, size))
+                found.append(((start, stop), rows))
+    require_cover((band for band, _ in found), size, "the sparse tiles")
+    training.gram = storage.symmetric([rows for _, rows in sorted(found, key=lambda f: f[0])])
+
+
+def write_solution(path: PathLike, training: Training, C: float, part: int, parts: int) -> None:
+    """Train the SVMs of a group of families."""
+    band = _share(len(training.data.families), part, parts)
+    arrays: dict[str, Array] = {}
+    for fold, machines in enumerate(training.solve(C, band) if band else ()):
+        arrays |= prefixed(machines.arrays(), f"fold/{fold}")
+    facts = {"input": _fingerprint(training, C), "band": [band.start, band.stop]}
+    write_archive(path, "solution", _SOLUTION_VERSION, facts, arrays)
+
+
+def read_solutions(paths: Sequence[PathLike], training: Training, C: float) -> list[Machines]:
+    """What :meth:`Training.solve` gives for all the families."""
+    found, fingerprint = [], _fingerprint(training, C)
+    for path in paths:
+        with read_archive(path, "solution", _SOLUTION_VERSION) as (facts, arrays):
+            start, stop = facts["band"]
+            if facts["input"] == fingerprint and start < stop:
+                folds = [
+                    Machines.from_arrays(
+                        section(arrays, f"fold/{fold}"), stop - start, len(training.data)
+                    )
+                    for fold in range(len(training.rehearsals) + 1)
+                ]
+                found.append(((start, stop), folds))
+    require_cover((band for band, _ in found), len(training.data.families), "the solutions")
+    ordered = [folds for _, folds in sorted(found, key=lambda each: each[0])]
+    return [Machines.join(parts) for parts in zip(*ordered, strict=True)]
+
+
+def _fingerprint(training: Training, C: float | None = None) -> str:
+    data, sparse = training.data, training.plan.method == "sparse"
+    solved = None if C is None else [data.labels, float(C), training.settings.balanced, sparse]
+    text = json.dumps([data.sequences.digest(), str(training.kernel), solved])
+    return hashlib.sha256(text.encode()).hexdigest()
