@@ -1,0 +1,106 @@
+"""Gram matrices as files: NumPy's format, TSV and LIBSVM's precomputed format."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from protsvm.arrays import Floats
+from protsvm.errors import ProtsvmError
+from protsvm.files import atomic, read_lines
+from protsvm.reports.tables import open_table, text_output
+from protsvm.runtime import warn
+from protsvm.sequences.fasta import Record
+from protsvm.sequences.labelled import LabelSource
+from protsvm.sequences.scop import scop_codes
+from protsvm.svm.mercer import checked_gram
+
+
+def format_of(path: Path | None) -> str:
+    """The format that an output's name asks for."""
+    if path is None or {".tsv", ".txt", ".xlsx"} & set(path.suffixes):
+        return "tsv"
+    return "libsvm" if {".libsvm", ".svm"} & set(path.suffixes) else "npy"
+
+
+def written(path: Path | None, form: str) -> list[Path]:
+    """The matrix's file, then the lists of rows, columns and classes that go beside it."""
+    if path is None:
+        return []
+    sides = {"tsv": (), "npy": ("rows", "columns"), "libsvm": ("rows", "columns", "classes")}
+    streamed = path.exists() and not path.is_file()
+    return [path, *(path.with_suffix(f".{side}.txt") for side in sides[form] if not streamed)]
+
+
+def libsvm_classes(
+    source: LabelSource, rows: list[Record], columns: list[Record]
+) -> tuple[list[str], list[int]]:
+    """The columns' families, and each row's number among them: from 1, or 0 for none."""
+    records = rows if columns is rows else rows + columns
+    if source == LabelSource() and not any(scop_codes(records)):
+        warn("no labels were given, so every row has the class 0")
+        return [], [0] * len(rows)
+    labels = source.labels(records)
+    families = sorted({label for label in labels[-len(columns) :] if label})
+    numbers: dict[str | None, int] = {family: i for i, family in enumerate(families, 1)}
+    return families, [numbers.get(label, 0) for label in labels[: len(rows)]]
+
+
+def write_gram(
+    path: Path | None,
+    form: str,
+    matrix: Floats,
+    rows: Sequence[Record],
+    columns: Sequence[Record],
+    classes: tuple[list[str], list[int]] | None,
+) -> None:
+    """Write the files that :func:`written` names."""
+    row_ids, column_ids = ([record.id for record in side] for side in (rows, columns))
+    families, numbers = classes or ([], [])
+    if form == "tsv":
+        with open_table(path, ["id", *column_ids]) as write:
+            for name, values in zip(row_ids, matrix, strict=True):
+                write([[name, *values.tolist()]])
+    elif form == "libsvm":
+        with text_output(path) as file:
+            for serial, (number, values) in enumerate(zip(numbers, matrix, strict=True), 1):
+                cells = (f"{column}:{value!r}" for column, value in enumerate(values.tolist(), 1))
+                file.write(f"{number} 0:{serial} {' '.join(cells)}\n")
+    elif path:
+        with atomic(path, "wb") as file:
+            np.save(file, matrix, allow_pickle=False)
+    for side, lines in zip(written(path, form)[1:], (row_ids, column_ids, families), strict=False):
+        with atomic(side) as file:
+            file.writelines(f"{line}\n" for line in lines)
+
+
+def read_gram(path: Path, ids: Sequence[str]) -> Floats:
+    """A square matrix in the order of ``ids``, from ``.npy`` or from TSV with ids."""
+    try:
+        if path.suffix.lower() == ".npy":
+            matrix = np.load(path, mmap_mode="r", allow_pickle=False)
+        else:
+            matrix = _read_tsv(path, ids)
+        if matrix.shape != (len(ids), len(ids)) or matrix.dtype.kind not in "fiu":
+            raise ValueError(
+                f"it is {matrix.dtype} of shape {matrix.shape}, for {len(ids):,} sequences"
+            )
+        checked: Floats = checked_gram(matrix)
+    except (OSError, EOFError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ProtsvmError(f"cannot use {path} as a Gram matrix: {cause}") from error
+    return checked
+
+
+def _read_tsv(path: Path, ids: Sequence[str]) -> Floats:
+    lines = [line.rstrip("\n").partition("\t") for line in read_lines(path) if line.strip()]
+    names = [name for name, _, _ in lines[1:]]
+    if not names or lines[0][2].split("\t") != names or not set(ids) <= set(names):
+        raise ValueError("its header and its first column must both list the sequences' ids")
+    values = np.loadtxt(io.StringIO("\n".join(rest for _, _, rest in lines[1:])), ndmin=2)
+    if values.shape != (len(names), len(names)):
+        raise ValueError("some values are missing")
+    places = {name: place for place, name in enumerate(names)}
+    order = list(range(len(ids))) if names == list(ids) else [places[name] for name in ids]
+    return values[np.ix_(order, order)]
