@@ -1,0 +1,5 @@
+"""``python -m protsvm``."""
+
+from protsvm.cli.app import run
+
+run()

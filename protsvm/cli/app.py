@@ -1,0 +1,109 @@
+"""The ``protsvm`` command."""
+
+import io
+import shlex
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from protsvm.cli import evaluate, predict, tools, train
+from protsvm.cli import options as o
+from protsvm.cli.console import command, tell
+from protsvm.files import atomic, check_output_folder
+from protsvm.version import VERSION
+
+_app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"protsvm {VERSION}")
+        raise typer.Exit
+
+
+@_app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Classify proteins into families with string-kernel support vector machines."""
+
+
+def demo(
+    output: o.Folder = Path("protsvm-demo"), threads: o.Threads = None, quiet: o.Quiet = False
+) -> None:
+    """Train, classify and evaluate on the bundled sample."""
+    names = ("train.fa", "queries.fa", "model.protsvm", "calls.tsv", "evaluation")
+    training, queries, model, calls, report = (str(output / name) for name in names)
+    with command():
+        from protsvm.sequences.sample import sample_path
+
+        check_output_folder(output, names[:-1], [])
+        for name in names[:2]:
+            with atomic(output / name, "wb") as file:
+                file.write(sample_path(Path(name).stem).read_bytes())
+    shared = ["--quiet"] * quiet + ([] if threads is None else ["--threads", str(threads)])
+    for step in (
+        ["train", training, "-o", model],
+        ["classify", model, queries, "-o", calls],
+        [
+            "evaluate",
+            training,
+            "--kernel",
+            "alignment()",
+            "--kernel",
+            "mismatch(5,1)",
+            "-o",
+            report,
+        ],
+    ):
+        if not quiet:
+            tell(f"\n$ protsvm {shlex.join(step)}")
+        if status := main([*step, *shared]):
+            raise typer.Exit(status)
+
+
+for _function in (
+    demo,
+    train.train,
+    predict.classify,
+    predict.scan,
+    predict.explain,
+    evaluate.evaluate,
+    tools.gram,
+    tools.info,
+    tools.datasets,
+    train.tile,
+    train.solve,
+    predict.merge,
+):
+    _app.command()(_function)
+
+
+def main(argv: Sequence[str]) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        _app(list(argv), prog_name="protsvm", obj=list(argv))
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0
+
+
+def run() -> None:
+    """The entry point of the process."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    # A scheduler's request to stop unwinds like Ctrl-C, so that temporary files are removed.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,135 @@
+"""Arguments that several commands share. Nothing heavy is imported here, for ``--help``'s sake."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from typer import Argument, BadParameter, Option
+
+from protsvm import defaults
+
+
+class ScopLevel(StrEnum):
+    """The values of ``--level``."""
+
+    CLASS = "class"
+    FOLD = "fold"
+    SUPERFAMILY = "superfamily"
+    FAMILY = "family"
+
+
+class GramMethod(StrEnum):
+    """The values of ``--method``."""
+
+    AUTO = "auto"
+    DENSE = "dense"
+    SPARSE = "sparse"
+    DISK = "disk"
+
+
+class Part(NamedTuple):
+    """One of several jobs."""
+
+    number: int
+    """From 0."""
+    total: int
+
+
+def parse_part(text: str) -> Part:
+    """``2/8`` is the second of eight."""
+    match = re.fullmatch(r"([0-9]{1,7})/([0-9]{1,7})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise BadParameter(f'"{text}" is not a part such as 2/8')
+    return Part(int(match[1]) - 1, int(match[2]))
+
+
+def _size(text: str) -> float:
+    match = re.fullmatch(r"([0-9]*\.?[0-9]+) *([KMGT])(I?)B?", text.upper())
+    if not match or not float(match[1]):
+        raise BadParameter(f'"{text}" is not a size such as 8G or 500M')
+    size: float = float(match[1]) * (1024 if match[3] else 1000) ** (1 + "KMGT".index(match[2]))
+    return size
+
+
+Seqs = Annotated[
+    list[str], Argument(metavar="SEQS...", help="FASTA files, plain or compressed; - for stdin.")
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from protsvm train.")]
+Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
+OptionalOutput = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="The file to write. [default: stdout]"),
+]
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+Threads = Annotated[
+    int | None, Option(metavar="N", help="[default: the cores that this process may use]")
+]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show only warnings and errors.")]
+Nucleotides = Annotated[
+    bool, Option("--allow-nucleotides", help="Take sequences that look like DNA as proteins.")
+]
+
+Labels = Annotated[Path | None, Option(metavar="TABLE", help="A table of ids and labels.")]
+LabelColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The table's column that holds the labels.")
+]
+FromFiles = Annotated[
+    bool, Option("--labels-from-files", help="Each FASTA file is a family, named after it.")
+]
+Level = Annotated[
+    ScopLevel | None, Option(help="Labels from SCOP headers or --scop-cla. [default: family]")
+]
+ScopCla = Annotated[Path | None, Option(metavar="FILE", help="SCOP's dir.cla.")]
+ScopDes = Annotated[Path | None, Option(metavar="FILE", help="SCOP's dir.des, for names.")]
+
+OneKernel = Annotated[str, Option("--kernel", metavar="SPEC", help='Such as "mismatch(5,1)".')]
+Costs = Annotated[
+    list[float] | None,
+    Option(
+        "-C",
+        metavar="FLOAT",
+        help="The cost of a margin violation. Repeat it to choose by cross-validation. "
+        f"[default: {defaults.C:g}]",
+    ),
+]
+Balanced = Annotated[
+    bool, Option("--balanced", help="Give each family as much weight as all the rest.")
+]
+Background = Annotated[
+    Path | None, Option(metavar="FASTA", help="Proteins known to be in none of the families.")
+]
+Method = Annotated[GramMethod, Option(help="How the training Gram matrix is held.")]
+MaxMemory = Annotated[
+    float | None,
+    Option(parser=_size, metavar="SIZE", help="Such as 8G. [default: what the machine allows]"),
+]
+Tiles = Annotated[
+    list[Path] | None,
+    Option("--tiles", metavar="PATH", help="A file from protsvm tile, or a folder of *.tile."),
+]
+PartOption = Annotated[str, Option("--part", metavar="I/N", help="Do part I of N.")]
+
+MinConfidence = Annotated[float, Option(metavar="P", help="Assign from this confidence up.")]
+UnknownPrior = Annotated[
+    float, Option(metavar="P", help="The share of queries expected to be in no family.")
+]
+Candidates = Annotated[
+    int,
+    Option(
+        metavar="N",
+        help="Training sequences aligned with each query. More is slower and more sensitive; "
+        "0 gives the exact kernel.",
+    ),
+]
+
+
+def stored_parts(paths: list[Path] | None, ending: str) -> list[Path]:
+    """The files, with each folder replaced by those of its files that have the ending."""
+    found = []
+    for path in paths or ():
+        inside = sorted(path.glob(f"*{ending}")) if path.is_dir() else [path]
+        if not inside:
+            raise BadParameter(f"{path} holds no *{ending} files")
+        found += inside
+    return found

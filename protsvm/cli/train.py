@@ -1,0 +1,146 @@
+"""``train``, and the two commands that do parts of it as separate jobs."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from protsvm import defaults
+from protsvm.cli import options as o
+from protsvm.cli.console import command
+from protsvm.errors import UsageError
+from protsvm.files import check_output
+
+
+def train(
+    seqs: o.Seqs,
+    output: o.Output,
+    labels: o.Labels = None,
+    label_column: o.LabelColumn = None,
+    labels_from_files: o.FromFiles = False,
+    level: o.Level = None,
+    scop_cla: o.ScopCla = None,
+    scop_des: o.ScopDes = None,
+    kernel: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SPEC",
+            help=f"Repeat it to choose by cross-validation. [default: {defaults.KERNEL}]",
+        ),
+    ] = None,
+    costs: o.Costs = None,
+    balanced: o.Balanced = False,
+    background: o.Background = None,
+    method: o.Method = o.GramMethod.AUTO,
+    max_memory: o.MaxMemory = None,
+    tiles: o.Tiles = None,
+    solutions: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="A file from protsvm solve, or a folder of *.solution."),
+    ] = None,
+    allow_nucleotides: o.Nucleotides = False,
+    threads: o.Threads = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Learn families from labelled sequences, and save a model."""
+    with command(threads, quiet) as say:
+        from protsvm.kernels.spec import parse_kernel
+        from protsvm.model import parts, training
+        from protsvm.model.storage import save_model
+        from protsvm.reports.description import training_summary
+        from protsvm.sequences.labelled import LabelSource, read_sequences
+        from protsvm.svm.solver import check_c
+
+        source = LabelSource(labels, label_column, labels_from_files, level, scop_cla, scop_des)
+        kernels = [parse_kernel(spec) for spec in kernel or [defaults.KERNEL]]
+        costs = [check_c(C) for C in costs or [defaults.C]]
+        tiles, solutions = o.stored_parts(tiles, ".tile"), o.stored_parts(solutions, ".solution")
+        if (tiles and len(kernels) > 1) or (solutions and len(kernels) * len(costs) > 1):
+            raise UsageError("--tiles are for one kernel, and --solutions for one kernel and one C")
+        check_output(output, [*seqs, *source.files, background, *tiles, *solutions])
+        data = source.read(seqs, max(each.min_length for each in kernels), allow_nucleotides)
+        outsiders = read_sequences([background], allow_nucleotides) if background else None
+        settings = training.Settings(balanced, outsiders, method, max_memory)
+        trainings = [parts.prepare(data, each, settings, tiles) for each in kernels]
+        say(f"Training on {len(data):,} sequences in {len(data.families):,} families.")
+        for plan in [each.plan for each in trainings]:
+            say(f"Plan: {plan}.")
+        if solutions:
+            solved = parts.read_solutions(solutions, trainings[0], costs[0])
+            model = trainings[0].finish(costs[0], solved)
+        else:
+            model = training.best_model(trainings, costs)
+        save_model(model, output)
+        say(training_summary(model))
+
+
+def tile(
+    seqs: o.Seqs,
+    output: o.Output,
+    part: o.PartOption = "1/1",
+    kernel: o.OneKernel = defaults.KERNEL,
+    sparse: Annotated[
+        bool, Option("--sparse", help="For --method sparse. Give the same labels as to train.")
+    ] = False,
+    labels: o.Labels = None,
+    label_column: o.LabelColumn = None,
+    labels_from_files: o.FromFiles = False,
+    level: o.Level = None,
+    scop_cla: o.ScopCla = None,
+    allow_nucleotides: o.Nucleotides = False,
+    threads: o.Threads = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Compute one part of a Gram matrix, for --tiles."""
+    with command(threads, quiet):
+        from protsvm.kernels.spec import parse_kernel
+        from protsvm.kernels.tiles import write_tile
+        from protsvm.model.parts import write_sparse_tile
+        from protsvm.model.training import Settings, Training
+        from protsvm.sequences.labelled import LabelSource, read_sequences
+
+        source = LabelSource(labels, label_column, labels_from_files, level, scop_cla)
+        parsed, job = parse_kernel(kernel), o.parse_part(part)
+        check_output(output, [*seqs, *source.files])
+        if sparse:
+            data = source.read(seqs, parsed.min_length, allow_nucleotides)
+            unlimited = Settings(method="sparse", max_memory=float("inf"))  # it is only one band
+            write_sparse_tile(output, Training(data, parsed, unlimited), *job)
+        else:
+            write_tile(output, parsed, read_sequences(seqs, allow_nucleotides), *job)
+
+
+def solve(
+    seqs: o.Seqs,
+    output: o.Output,
+    part: o.PartOption = "1/1",
+    labels: o.Labels = None,
+    label_column: o.LabelColumn = None,
+    labels_from_files: o.FromFiles = False,
+    level: o.Level = None,
+    scop_cla: o.ScopCla = None,
+    kernel: o.OneKernel = defaults.KERNEL,
+    cost: Annotated[float, Option("-C", help="The cost of a margin violation.")] = defaults.C,
+    balanced: o.Balanced = False,
+    method: o.Method = o.GramMethod.AUTO,
+    max_memory: o.MaxMemory = None,
+    tiles: o.Tiles = None,
+    allow_nucleotides: o.Nucleotides = False,
+    threads: o.Threads = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Train the SVMs of one group of families, for train --solutions."""
+    with command(threads, quiet):
+        from protsvm.kernels.spec import parse_kernel
+        from protsvm.model import parts
+        from protsvm.model.training import Settings
+        from protsvm.sequences.labelled import LabelSource
+        from protsvm.svm.solver import check_c
+
+        source = LabelSource(labels, label_column, labels_from_files, level, scop_cla)
+        parsed, job, cost = parse_kernel(kernel), o.parse_part(part), check_c(cost)
+        tiles = o.stored_parts(tiles, ".tile")
+        check_output(output, [*seqs, *source.files, *tiles])
+        data = source.read(seqs, parsed.min_length, allow_nucleotides)
+        training = parts.prepare(data, parsed, Settings(balanced, None, method, max_memory), tiles)
+        parts.write_solution(output, training, cost, *job)
