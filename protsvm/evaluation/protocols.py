@@ -9,11 +9,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from protsvm import defaults
 from protsvm.arrays import Bools, Ints
 from protsvm.errors import ProtsvmError, UsageError
-from protsvm.kernels.local_alignment import alignment
-from protsvm.kernels.storage import sparse_rows
+from protsvm.kernels import neighbours
+from protsvm.kernels.local_alignment import AlignmentIndex, alignment
 from protsvm.model.folds import deal
 from protsvm.sequences.encoded import Sequences
 from protsvm.sequences.labelled import Labelled
@@ -88,8 +87,12 @@ def similarity_groups(sequences: Sequences, threshold: float) -> Ints:
     """Single-linkage clusters: pairs whose normalised alignment score reaches ``threshold``."""
     if not 0 < threshold <= 1:
         raise UsageError("--cluster must be above 0 and at most 1")
-    index = alignment().fitted(sequences).index(sequences, defaults.CANDIDATES)
-    links = sparse_rows(index, range(len(sequences))) >= threshold
+    index = alignment().fitted(sequences).index(sequences)
+    assert isinstance(index, AlignmentIndex)
+    links = (
+        neighbours.symmetric(index, [neighbours.triangle(index, range(len(sequences)))])
+        >= threshold
+    )
     groups: Ints = connected_components(links, directed=False)[1]
     return groups
 

@@ -155,10 +155,11 @@ cdef class Aligner:
 
     def screen(
         self, const uint8_t[::1] codes, const int64_t[::1] offsets, Panel panel,
-        const uint8_t[::1] stop
+        Py_ssize_t count, const uint8_t[::1] stop
     ):
-        """The best ungapped score, up to 255, of each query and each target of the panel."""
-        cdef Py_ssize_t queries = offsets.shape[0] - 1, groups = panel.starts.shape[0] - 1
+        """The best ungapped score, up to 255, of each query and the first ``count`` targets."""
+        cdef Py_ssize_t queries = offsets.shape[0] - 1
+        cdef Py_ssize_t groups = (min(count, panel.count) + SCREEN_LANES - 1) // SCREEN_LANES
         result = np.empty((queries, groups * SCREEN_LANES), np.uint8)
         cdef uint8_t[:, ::1] out = result
         cdef uint8_t[::1] work = aligned(SCREEN_LANES * max(SCREEN_BATCH, longest(offsets)))
@@ -178,7 +179,7 @@ cdef class Aligner:
                         &out[first, group * SCREEN_LANES], out.shape[1]
                     )
                 first = last
-        return result[:, :panel.count]
+        return result[:, :count]
 
     def locate(self, const uint8_t[::1] query, const uint8_t[::1] target, const uint8_t[::1] stop):
         """The best single alignment (Smith-Waterman): its span in the query and in the target.
@@ -213,7 +214,7 @@ cdef class Panel:
 
     cdef uint8_t[::1] columns
     cdef int64_t[::1] starts
-    cdef Py_ssize_t count
+    cdef readonly Py_ssize_t count
 
     def __init__(
         self, const uint8_t[::1] codes, const int64_t[::1] offsets, const int32_t[::1] order

@@ -9,20 +9,20 @@ can stand as zero.
 """
 
 import math
-import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
 
 from protsvm.archive import stored
-from protsvm.arrays import Array, Codes, Float32s, Floats, Ints
+from protsvm.arrays import Array, Codes, Floats, Ints
 from protsvm.errors import UsageError
 from protsvm.kernels import _align
+from protsvm.kernels.aligner import Aligner, each_row, panel_of, vector_path
 from protsvm.kernels.base import BaseKernel, Kernel, call, number
 from protsvm.kernels.index import COMPARING, Index, Match, Precision, Rows, Traits
 from protsvm.kernels.matrices import check_name, load_scores
-from protsvm.runtime import for_blocks, stop_flag
+from protsvm.runtime import for_blocks
 from protsvm.sequences.alphabet import UNKNOWN
 from protsvm.sequences.encoded import Sequences
 
@@ -42,14 +42,6 @@ def alignment(
     As ``beta`` grows, the value approaches the Smith-Waterman score.
     """
     return AlignmentKernel(matrix, gap_open, gap_extend, beta)
-
-
-def vector_path() -> str:
-    """The instruction set in use: the fastest here, or the one that ``PROTSVM_SIMD`` names."""
-    path = os.environ.get("PROTSVM_SIMD") or _align.PATHS[0]
-    if path not in _align.PATHS:
-        raise UsageError(f'PROTSVM_SIMD is "{path}"; this machine has {", ".join(_align.PATHS)}')
-    return path
 
 
 class AlignmentKernel(BaseKernel):
@@ -80,7 +72,7 @@ class AlignmentKernel(BaseKernel):
         """The substitution scores of the 20 residues."""
         return load_scores(self._matrix)
 
-    def aligner(self) -> "Aligner":
+    def aligner(self) -> Aligner:
         """The compiled code, set up for this kernel."""
         scores = np.pad(self.scores, (0, 1), constant_values=_UNKNOWN_SCORE)
         largest = self._beta * np.abs(scores).max()
@@ -135,36 +127,6 @@ class AlignmentKernel(BaseKernel):
         return AlignmentIndex(self, reference, candidates, next(traits) if traits else None)
 
 
-class Aligner:
-    """The compiled code, on sets of sequences. It uses one thread."""
-
-    def __init__(self, core: _align.Aligner) -> None:
-        self._core = core
-
-    def align(self, queries: Sequences, reference: Sequences, targets: Ints) -> Float32s:
-        """Plain scores of query ``i`` against ``targets[i]``; a negative target scores 0."""
-        return self._core.align(
-            queries.codes,
-            queries.offsets,
-            reference.codes,
-            reference.offsets,
-            targets.astype(np.int32, copy=False),
-            stop_flag(),
-        )
-
-    def against_all(self, queries: Sequences, reference: Sequences) -> Float32s:
-        """Plain scores against a few sequences of about one length."""
-        return self.align(queries, reference, _each_row(np.arange(len(reference)), len(queries)))
-
-    def screen(self, queries: Sequences, panel: _align.Panel) -> Codes:
-        """The best ungapped score of each query and each sequence of a panel."""
-        return self._core.screen(queries.codes, queries.offsets, panel, stop_flag())
-
-    def locate(self, query: Codes, target: Codes) -> tuple[int, int, int, int]:
-        """Start and stop in the query, then in the target, of their best local alignment."""
-        return self._core.locate(query, target, stop_flag())
-
-
 class AlignmentIndex(Index):
     """Reference sequences in order of length, so that the lanes of a vector end together."""
 
@@ -177,22 +139,21 @@ class AlignmentIndex(Index):
     ) -> None:
         self.kernel, self.reference = kernel, reference
         self.aligner = kernel.aligner()
-        self._order = np.argsort(reference.lengths, kind="stable").astype(np.int32)
+        self.order = np.argsort(reference.lengths, kind="stable").astype(np.int32)
         self._columns = kernel.memo.find(reference) if kernel.memo else None
         screened = kernel.background is not None and candidates and candidates < len(reference)
         self._candidates = candidates if screened else None
+        self.offsets: Floats
+        """What is subtracted from the scores of each reference sequence."""
         if traits:
             self.diagonal = stored(traits, "diagonal", np.float64, len(reference))
-            self._offsets = stored(traits, "offsets", np.float64, len(reference))
-            self._usual = stored(traits, "ungapped", np.uint8, len(reference))
+            self.offsets = stored(traits, "offsets", np.float64, len(reference))
+            self.usual = stored(traits, "ungapped", np.uint8, len(reference))
         else:
-            self.diagonal, self._offsets = self._describe(reference)
-        if self._candidates:
-            self._panel = _align.Panel(reference.codes, reference.offsets, self._order)
-            self._usual_in_order = self._usual[self._order]
+            self.diagonal, self.offsets = self._describe(reference)
 
     def traits(self) -> Iterator[Traits]:
-        yield {"diagonal": self.diagonal, "offsets": self._offsets, "ungapped": self._usual}
+        yield {"diagonal": self.diagonal, "offsets": self.offsets, "ungapped": self.usual}
 
     def rows(self, queries: Sequences, precision: Precision) -> Rows:
         values = np.zeros((len(queries), len(self.reference)), precision)
@@ -202,19 +163,19 @@ class AlignmentIndex(Index):
         def fill(start: int, stop: int) -> None:
             block = queries.take(range(start, stop))
             targets = self._choose(block)
-            scores: Floats
-            if found is None:
-                scores = self.aligner.align(block, self.reference, targets)
-            else:
-                scores = self._look_up(found[start:stop], targets)
-            centred = scores - (offsets[start:stop, None] + self._offsets[targets])
+            scores = (
+                self.aligner.align(block, self.reference, targets)
+                if found is None
+                else self._look_up(found[start:stop], targets)
+            )
+            centred = scores - (offsets[start:stop, None] + self.offsets[targets])
             np.put_along_axis(values[start:stop], targets, centred, axis=1)
 
         for_blocks(fill, len(queries), 32, COMPARING)
         return Rows(values, diagonal)
 
     def lower(self, precision: Precision) -> Floats:
-        count, order = len(self.reference), self._order
+        count, order = len(self.reference), self.order
         found = self._recall(self.reference)
         values = np.zeros((count, count), precision)
 
@@ -225,9 +186,9 @@ class AlignmentIndex(Index):
                 block = self.reference.take(range(start, stop))
                 values[start:stop, earlier] = self.aligner.align(block, self.reference, targets)
             else:
-                columns = _each_row(np.arange(stop), stop - start)
+                columns = each_row(np.arange(stop), stop - start)
                 values[start:stop, :stop] = self._look_up(found[start:stop], columns)
-            values[start:stop, :stop] -= self._offsets[start:stop, None] + self._offsets[:stop]
+            values[start:stop, :stop] -= self.offsets[start:stop, None] + self.offsets[:stop]
 
         for_blocks(fill, count, 32, COMPARING)
         return values
@@ -249,7 +210,7 @@ class AlignmentIndex(Index):
         before in low-complexity stretches and coiled coils, but no longer matches its homologues.
         """
         backwards = self.aligner.align(queries.reversed(), self.reference, targets)
-        offsets = self._background_scores(queries)[:, None] + self._offsets[targets]
+        offsets = self._background_scores(queries)[:, None] + self.offsets[targets]
         if rows is None:
             centred = self.aligner.align(queries, self.reference, targets) - offsets
         else:
@@ -260,17 +221,17 @@ class AlignmentIndex(Index):
     def best_hits(self, queries: Sequences, count: int | None = None) -> tuple[Ints, Floats]:
         """Each query's best target among ``count`` candidates, and its centred score."""
         targets = self._choose(queries, count)
-        scores = self.aligner.align(queries, self.reference, targets) - self._offsets[targets]
+        scores = self.aligner.align(queries, self.reference, targets) - self.offsets[targets]
         best = np.arange(len(queries)), scores.argmax(axis=1)
         return targets[best], scores[best] - self._background_scores(queries)
 
     def _choose(self, queries: Sequences, count: int | None = None) -> Ints:
         """The targets to align with each query, in order of length."""
         if not self._candidates:
-            return _each_row(self._order, len(queries))
-        scores = self.aligner.screen(queries, self._panel)
+            return each_row(self.order, len(queries))
+        scores = self.aligner.screen(queries, self.panel)
         count = min(count or self._candidates, self._candidates)
-        return self._order[_align.choose(scores, self._usual_in_order, count)]
+        return self.order[_align.choose(scores, self.usual[self.order], count)]
 
     def _recall(self, queries: Sequences) -> Ints | None:
         memo = self.kernel.memo
@@ -283,7 +244,7 @@ class AlignmentIndex(Index):
 
     def _describe(self, sequences: Sequences) -> tuple[Floats, Floats]:
         """Each sequence's value against itself, and what is subtracted from its scores."""
-        diagonal, offsets = np.empty((2, len(sequences)))
+        diagonal, offsets = np.empty(len(sequences)), np.empty(len(sequences))
         found = self._recall(sequences)
 
         def fill(start: int, stop: int) -> None:
@@ -307,15 +268,15 @@ class AlignmentIndex(Index):
         return offsets
 
     @cached_property
-    def _usual(self) -> Codes:
+    def panel(self) -> _align.Panel:
+        """The reference, laid out for the prefilter."""
+        return panel_of(self.reference, self.order)
+
+    @cached_property
+    def usual(self) -> Codes:
         """Each reference sequence's median ungapped score against the background."""
         background = self.kernel.background
         assert background is not None
-        panel = _align.Panel(self.reference.codes, self.reference.offsets, self._order)
         usual = np.empty(len(self.reference), np.uint8)
-        usual[self._order] = np.median(self.aligner.screen(background, panel), axis=0)
+        usual[self.order] = np.median(self.aligner.screen(background, self.panel), axis=0)
         return usual
-
-
-def _each_row(targets: Ints, count: int) -> Ints:
-    return np.broadcast_to(targets, (count, len(targets)))

@@ -1,8 +1,6 @@
-"""Normalised Gram matrices that are too large to hold densely in memory."""
+"""Matrices that are too large for memory, mapped from a file."""
 
 import tempfile
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -34,31 +32,3 @@ def on_disk(index: Index, normalize: bool) -> Floats:
 
     for_blocks(fill, size, max(16, _BLOCK_CELLS // size), COMPARING)
     return matrix
-
-
-def sparse_rows(index: Index, rows: range) -> Any:
-    """Some rows of the reference against itself, as far as the prefilter passes them, as CSR."""
-    from scipy.sparse import csr_array, vstack
-
-    blocks = {}
-
-    def fill(start: int, stop: int) -> None:
-        values = index.compare(index.reference.take(rows[start:stop]), np.float32, True).values
-        values[np.arange(stop - start), rows[start:stop]] = 1
-        blocks[start] = csr_array(values)
-
-    for_blocks(
-        fill, len(rows), int(np.clip(_BLOCK_CELLS // len(index.reference), 24, 64)), COMPARING
-    )
-    empty = csr_array((0, len(index.reference)), dtype=np.float32)
-    return vstack([empty, *(blocks[start] for start in sorted(blocks))], format="csr")
-
-
-def symmetric(parts: Sequence[Any]) -> Any:
-    """Join sparse rows, and keep each pair that either of its sequences chose."""
-    from scipy.sparse import vstack
-
-    rows = parts[0] if len(parts) == 1 else vstack(parts, format="csr")
-    columns = rows.T.tocsr()
-    # Where both chose, the two values differ only by rounding. Any one of them will do.
-    return rows + (columns - columns.multiply(rows.astype(bool)))

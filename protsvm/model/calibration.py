@@ -70,7 +70,8 @@ def fit_stage(examples: Examples, family_count: int) -> SecondStage:
 
     def loss(gate: Floats) -> tuple[float, Floats]:
         margins = signed @ gate
-        return float(weights @ np.logaddexp(0, -margins)), -(weights * expit(-margins)) @ signed
+        slopes: Floats = -(weights * expit(-margins)) @ signed
+        return float(weights @ np.logaddexp(0, -margins)), slopes
 
     return SecondStage(unit, stage.ranker, _minimise(loss, _GATE))
 

@@ -19,7 +19,7 @@ from protsvm.archive import (
 from protsvm.arrays import Array
 from protsvm.errors import UsageError
 from protsvm.files import PathLike
-from protsvm.kernels import storage
+from protsvm.kernels import neighbours
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.tiles import TILE_VERSION, read_tiles, require_cover
 from protsvm.model.training import Settings, Training
@@ -47,15 +47,10 @@ def prepare(
     return Training(data, kernel, settings)
 
 
-def _share(count: int, part: int, parts: int) -> range:
-    """Part ``part`` (from 0) of ``range(count)``."""
-    return range(count * part // parts, count * (part + 1) // parts)
-
-
 def write_sparse_tile(path: PathLike, training: Training, part: int, parts: int) -> None:
     """Compute a band of rows of the sparse matrix."""
-    band = _share(len(training.data), part, parts)
-    rows = training.sparse_rows(band)
+    band = neighbours.band_of(training.aligning, part, parts)
+    rows = neighbours.triangle(training.aligning, band)
     facts = {"method": "sparse", "input": _fingerprint(training), "band": [band.start, band.stop]}
     arrays = {
         "starts": rows.indptr.astype(np.int64),
@@ -80,12 +75,14 @@ def _read_sparse_tiles(paths: Sequence[PathLike], training: Training) -> None:
                 rows = csr_array((values, columns, starts.astype(np.int32)), (stop - start, size))
                 found.append(((start, stop), rows))
     require_cover((band for band, _ in found), size, "the sparse tiles")
-    training.gram = storage.symmetric([rows for _, rows in sorted(found, key=lambda f: f[0])])
+    ordered = [rows for _, rows in sorted(found, key=lambda each: each[0])]
+    training.gram = neighbours.symmetric(training.aligning, ordered)
 
 
 def write_solution(path: PathLike, training: Training, C: float, part: int, parts: int) -> None:
     """Train the SVMs of a group of families."""
-    band = _share(len(training.data.families), part, parts)
+    count = len(training.data.families)
+    band = range(count * part // parts, count * (part + 1) // parts)
     arrays: dict[str, Array] = {}
     for fold, machines in enumerate(training.solve(C, band) if band else ()):
         arrays |= prefixed(machines.arrays(), f"fold/{fold}")

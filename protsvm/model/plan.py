@@ -8,11 +8,11 @@ from typing import NamedTuple
 from protsvm.errors import ProtsvmError, UsageError
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.local_alignment import AlignmentKernel
+from protsvm.kernels.neighbours import MOST_PER_ROW
 from protsvm.runtime import thread_count
 from protsvm.sequences.encoded import Sequences
 
 METHODS = ("dense", "sparse", "disk")
-SPARSE_CANDIDATES = 1000
 
 _OVERHEAD = 250e6  # the interpreter and its libraries
 _SCREEN_SHARE = 0.13  # of the time of the exact alignment kernel
@@ -60,7 +60,7 @@ def estimate(method: str, kernel: Kernel, sequences: Sequences, families: int) -
     if method == "dense":
         memory += 4 * count**2 * min(len(bases), 3)
     elif method == "sparse":
-        kept = min(count, SPARSE_CANDIDATES)
+        kept = min(count, MOST_PER_ROW)
         memory += 40 * count * kept
         exact *= _SCREEN_SHARE + 3 * kept / count
     else:

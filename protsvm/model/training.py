@@ -1,33 +1,35 @@
 """From labelled sequences to a model: the Gram matrix, the SVMs, then the second stage."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from protsvm import defaults
-from protsvm.arrays import Floats, Ints
+from protsvm.arrays import Bools, Ints
 from protsvm.errors import ProtsvmError
-from protsvm.kernels import storage
+from protsvm.kernels import neighbours, storage
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.index import Index, Rows
+from protsvm.kernels.local_alignment import AlignmentIndex
 from protsvm.model.calibration import FEWEST_MEMBERS, Examples, fit_stage
 from protsvm.model.decoys import biased_decoys, shuffled_decoys
 from protsvm.model.evidence import Evidence, Witness
 from protsvm.model.folds import rehearsals
-from protsvm.model.plan import SPARSE_CANDIDATES, choose_plan
+from protsvm.model.plan import choose_plan
 from protsvm.model.review import review
 from protsvm.model.trained import Model, batches
 from protsvm.runtime import parallel_map, task, warn
 from protsvm.sequences.encoded import Sequences
 from protsvm.sequences.labelled import Labelled
 from protsvm.svm.mercer import ridge_for
-from protsvm.svm.solver import Machines, check_c, solve
+from protsvm.svm.solver import TOLERANCE, Machines, check_c, solve
 from protsvm.svm.weights import signed_limits
 
 _MOST_BACKGROUND = 5000
+_REHEARSAL_TOLERANCE = 4 * TOLERANCE
 # The weight of each kind of non-member, as the second stage is fitted.
 _SHUFFLED, _BIASED, _LEFT_OUT, _BACKGROUND = 0.1, 0.1, 0.8, 0.8
 
@@ -67,7 +69,9 @@ class Training:
     def gram(self) -> Any:
         """The normalised float32 matrix, held as the plan says."""
         if self.plan.method == "sparse":
-            return storage.symmetric([self.sparse_rows(range(len(self.data)))])
+            return neighbours.symmetric(
+                self.aligning, [neighbours.triangle(self.aligning, range(len(self.data)))]
+            )
         index = self.kernel.index(self.data.sequences, None, self._index.traits())
         if self.plan.method == "disk":
             return storage.on_disk(index, self.kernel.normalizable)
@@ -75,26 +79,23 @@ class Training:
 
     @cached_property
     def ridge(self) -> float:
-        """What is added to the diagonal to make the matrix positive semidefinite."""
+        """What is added to the diagonal of an indefinite matrix."""
         return 0.0 if self.kernel.definite else ridge_for(self.gram)
 
-    def sparse_rows(self, rows: range) -> Any:
-        """Rows of the sparse matrix, before it is made symmetric."""
-        index = self.kernel.index(self.data.sequences, SPARSE_CANDIDATES, self._index.traits())
-        return storage.sparse_rows(index, rows)
+    @property
+    def aligning(self) -> AlignmentIndex:
+        """The index behind a sparse matrix."""
+        assert isinstance(self._index, AlignmentIndex)
+        return self._index
 
     def solve(self, C: float, families: range) -> list[Machines]:
         """Some families' SVMs: on all the sequences, then in each rehearsal."""
-        everything = np.ones(len(self.data), bool)
-        costs = [check_c(C) * seen for seen in (everything, *(r.seen for r in self.rehearsals))]
-
-        def limits(problem: tuple[int, int]) -> Floats:
-            fold, family = problem
-            return signed_limits(self.data.codes == family, costs[fold], self.settings.balanced)
-
-        problems = [(fold, family) for fold in range(len(costs)) for family in families]
-        machines, count = solve(self.gram, problems, limits, ridge=self.ridge), len(families)
-        return [machines.part(fold * count, (fold + 1) * count) for fold in range(len(costs))]
+        solutions = []
+        with task("Training", len(self.rehearsals) + 1) as advance:
+            for seen in (None, *(each.seen for each in self.rehearsals)):
+                solutions.append(self._solve(check_c(C), families, seen))
+                advance(1)
+        return solutions
 
     def finish(self, C: float, solutions: Sequence[Machines]) -> Model:
         """Fit the second stage, given :meth:`solve` for all the families."""
@@ -117,8 +118,7 @@ class Training:
             "trials": [],
             "cross_validation": review(data, held_out, ranking),
         }
-        machines = Machines.join(solutions[:1])  # a copy, which lets go of the folds
-        return Model(self.kernel, data, list(self._index.traits()), machines, stage, facts)
+        return Model(self.kernel, data, list(self._index.traits()), solutions[0], stage, facts)
 
     def examples(self, solutions: Sequence[Machines]) -> tuple[Ints, Examples]:
         """The positions of the held-out members, and the evidence on them and on non-members."""
@@ -134,9 +134,8 @@ class Training:
         strangers: list[Evidence] = []
         with task("Cross-validating", len(self.rehearsals)) as advance:
             for rehearsal, machines in zip(self.rehearsals, solutions[1:], strict=True):
-                witness = Witness(
-                    self._index, machines.part(0, len(machines)), codes, rehearsal.seen
-                )
+                # A copy, so that what it caches goes with this fold.
+                witness = Witness(self._index, replace(machines), codes, rehearsal.seen)
                 for found, rows in ((members, rehearsal.members), (strangers, rehearsal.strangers)):
                     found += self._gather(witness, self.data.sequences.take(rows), rows, "Scoring")
                 advance(1)
@@ -153,6 +152,16 @@ class Training:
     def _index(self) -> Index:
         """The index that queries will meet, prefilter included."""
         return self.kernel.index(self.data.sequences, defaults.CANDIDATES)
+
+    def _solve(self, C: float, families: range, seen: Bools | None) -> Machines:
+        costs = np.full(len(self.data), C) if seen is None else C * seen
+        return solve(
+            self.gram,
+            families,
+            lambda family: signed_limits(self.data.codes == family, costs, self.settings.balanced),
+            ridge=self.ridge,
+            tolerance=TOLERANCE if seen is None else _REHEARSAL_TOLERANCE,
+        )
 
     def _non_members(self) -> list[tuple[Sequences, float]]:
         if self.kernel.closed:

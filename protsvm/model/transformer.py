@@ -29,7 +29,7 @@ class KernelTransformer(TransformerMixin, SequenceEstimator):  # type: ignore[mi
     """Turns each sequence into its kernel values against the training sequences.
 
     If the kernel is indefinite, ``fit_transform`` adds ``ridge_`` to the diagonal of the training
-    matrix, which makes it positive semidefinite. ``transform`` never does.
+    matrix, which makes it semidefinite once centred. ``transform`` never does.
 
     >>> KernelTransformer("spectrum(2)").fit(["ACDE", "KLMN"]).transform(["ACD"]).round(2)
     array([[0.82, 0.  ]])

@@ -47,7 +47,8 @@ def training_summary(model: Model) -> str:
         ]
     if facts["ridge"]:
         lines.append(
-            f"The Gram matrix was indefinite: its smallest eigenvalue was {-facts['ridge']:.3g}, "
+            f"The Gram matrix was indefinite. Centred, its smallest eigenvalue was "
+            f"{-facts['ridge']:.3g}, "
             "so that much was added to its diagonal."
         )
     if not facts["confidence_fitted"]:

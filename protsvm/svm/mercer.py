@@ -25,7 +25,7 @@ def check_mercer(K: Any) -> MercerCheck:
     >>> check_mercer([[1.0, 2.0], [2.0, 1.0]])
     MercerCheck(smallest_eigenvalue=-1.0, positive_semidefinite=False)
     """
-    return lowest_eigenvalue(checked_gram(K))
+    return _lowest_eigenvalue(checked_gram(K), centred=False)
 
 
 def checked_gram(K: Any) -> Any:
@@ -44,28 +44,35 @@ def checked_gram(K: Any) -> Any:
     return matrix
 
 
-def lowest_eigenvalue(matrix: Any) -> MercerCheck:
-    """:func:`check_mercer` for a dense or sparse matrix that is known to be symmetric."""
+def ridge_for(matrix: Any) -> float:
+    """What must be added to the diagonal of a symmetric matrix to make an SVM's problem convex.
+
+    An SVM's coefficients sum to zero, so only the centred matrix has to be semidefinite. That
+    often takes a tenth as much, and a large ridge blurs the kernel.
+    """
+    lowest, semidefinite = _lowest_eigenvalue(matrix, centred=True)
+    return 0.0 if semidefinite else -lowest
+
+
+def _lowest_eigenvalue(matrix: Any, centred: bool) -> MercerCheck:
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     size = matrix.shape[0]
     scale = float(np.abs(matrix.diagonal()).max()) or 1.0
+
+    def centre(values: Any) -> Any:
+        return values - values.mean(axis=0) if centred else values
+
     if size <= _EXACT_UP_TO:
         dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
-        lowest = float(np.linalg.eigvalsh(dense.astype(np.float64))[0])
+        lowest = float(np.linalg.eigvalsh(centre(centre(dense.astype(np.float64)).T))[0])
     else:
         # The tolerance is relative, so the spectrum is moved to keep its low end away from zero.
         def product(vector: Any) -> Any:
-            return matrix @ vector.astype(matrix.dtype) + 10 * scale * vector
+            return centre(matrix @ centre(vector).astype(matrix.dtype)) + 10 * scale * vector
 
         moved = LinearOperator((size, size), product, dtype=np.float64)
         start = np.random.default_rng(0).standard_normal(size)
         values = eigsh(moved, 1, which="SA", v0=start, ncv=40, tol=1e-3, return_eigenvectors=False)
         lowest = float(values[0]) - 10 * scale
-    return MercerCheck(lowest, lowest >= -1e-6 * scale * np.sqrt(size))
-
-
-def ridge_for(matrix: Any) -> float:
-    """What must be added to the diagonal to make a symmetric matrix positive semidefinite."""
-    lowest, semidefinite = lowest_eigenvalue(matrix)
-    return 0.0 if semidefinite else -lowest
+    return MercerCheck(lowest, bool(lowest >= -1e-6 * scale * np.sqrt(size)))

@@ -1,0 +1,1 @@
+"""Speed, memory and robustness, each beside its peer. Accuracy is in workflows/benchmark."""

@@ -1,0 +1,83 @@
+"""Data, files and clocks for the benchmarks."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import pandas as pd
+
+import protsvm
+from protsvm.sequences.datasets import DATASETS, fetch
+
+ROOT = Path(__file__).parent.parent
+RESULTS = ROOT / "results" / "benchmarks"
+THREADS = 2
+PROTSVM = [sys.executable, "-m", "protsvm"]
+
+_T = TypeVar("_T")
+
+
+class Cost(NamedTuple):
+    """What a whole process took."""
+
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+
+
+def data(name: str) -> Path:
+    """A path under PROTSVM_DATA."""
+    if "PROTSVM_DATA" not in os.environ:
+        sys.exit("set PROTSVM_DATA to the folder of benchmark data")
+    return Path(os.environ["PROTSVM_DATA"], name)
+
+
+def public(name: str) -> list[Path]:
+    """The files of a public set, its FASTA file first."""
+    return [fetch(name) / file for file in DATASETS[name].files]
+
+
+def superfamily_task() -> pd.DataFrame:
+    """The columns id, superfamily, role and sequence."""
+    sequences = {r.id: r.sequence for r in protsvm.read_fasta(public("scope-2.06")[0])}
+    table = pd.read_csv(data("superfamily-task/split.tsv"), sep="\t")
+    return table.assign(sequence=table.id.map(sequences))
+
+
+def write_fasta(name: str, sequences: Iterable[str], ids: Iterable[str] | None = None) -> Path:
+    """Write a file among the results. The ids are by default numbers."""
+    pairs = enumerate(sequences) if ids is None else zip(ids, sequences, strict=True)
+    with open(RESULTS / name, "w") as file:
+        file.writelines(f">{header}\n{sequence}\n" for header, sequence in pairs)
+    return RESULTS / name
+
+
+def timed(function: Callable[[], _T], repeats: int = 1) -> tuple[float, _T]:
+    """The median time of a call, and its result."""
+    times = []
+    for _ in range(repeats):
+        result = None  # lets go of the last one
+        started = time.perf_counter()
+        result = function()
+        times.append(time.perf_counter() - started)
+    return sorted(times)[repeats // 2], result
+
+
+def measure(*command: object) -> Cost:
+    """Run a process."""
+    script, out = ROOT / "workflows/benchmark/scripts/measure.py", RESULTS / "cost.json"
+    words = [sys.executable, script, out, *map(str, command)]
+    subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+    return Cost(**json.loads(out.read_text()))
+
+
+def cli(*arguments: object) -> Cost:
+    """Run a command of protsvm on the benchmarks' cores."""
+    return measure(*PROTSVM, *arguments, "--threads", THREADS, "--quiet")

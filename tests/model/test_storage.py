@@ -1,0 +1,162 @@
+import hashlib
+import json
+import random
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import protsvm
+from protsvm import ProtsvmError, load_model
+
+FIXTURES = Path(__file__).parent.parent / "fixtures" / "v1"
+QUERIES = protsvm.read_fasta(FIXTURES / "queries.fa")
+MIXED = FIXTURES / "algebra.protsvm"
+
+
+def rewritten(path, change):
+    """A copy of a model whose checksums are right, after ``change(manifest, arrays)``."""
+    with zipfile.ZipFile(MIXED) as archive:
+        manifest = json.loads(archive.read("manifest.json"))
+        listed = manifest["arrays"]
+        arrays = {
+            n: np.frombuffer(archive.read(n), e["dtype"]).reshape(e["shape"]).copy()
+            for n, e in listed.items()
+        }
+    change(manifest, arrays)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, array in arrays.items():
+            digest = hashlib.sha256(array.tobytes()).hexdigest()
+            listed[name] = {"dtype": array.dtype.str, "shape": array.shape, "sha256": digest}
+            archive.writestr(name, array.tobytes())
+        archive.writestr("manifest.json", json.dumps(manifest))
+    return path
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.protsvm")), ids=lambda path: path.stem)
+def test_version_1_models_give_their_recorded_predictions(path, tsv, request):
+    if path.stem == "esm":
+        request.getfixturevalue("esm_model")
+    found, expected = load_model(path).classify(QUERIES), tsv(path.with_suffix(".tsv"))
+    for column in ("id", "status", "family", "best_family"):
+        assert found[column].tolist() == expected[column].tolist()
+    for column in ("score", "confidence"):
+        np.testing.assert_allclose(found[column], expected[column].astype(float), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "alignment(matrix='BLOSUM45', gap_open=12)",
+        "mismatch(5, 1, alphabet='murphy10') * gapped(4, 2)",
+        "poly(spectrum(3) + 0.5 * alignment(), 2)",
+        "sigmoid(spectrum(3), 2, -0.1)",
+        "rbf(raw(spectrum(2, matrix='BLOSUM62')), 1e-4)",
+    ],
+)
+def test_a_saved_model_is_the_same_model(small, tmp_path, spec):
+    trained = protsvm.ProteinClassifier(spec).fit(*small)
+    trained.save(tmp_path / "a")
+    loaded = load_model(tmp_path / "a")
+    assert loaded.classify(QUERIES).equals(trained.classify(QUERIES))
+    assert loaded.score(*small) > 0.9
+    loaded.save(tmp_path / "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def test_a_thousand_damaged_copies_give_an_error_or_the_right_answer(tmp_path):
+    whole, expected = MIXED.read_bytes(), load_model(MIXED).predict_proba(QUERIES)
+    chance, refused = random.Random(0), 0
+    for trial in range(1000):
+        # Half of the damage goes to the zip's directory, which no checksum covers.
+        at = chance.randrange(len(whole) - 1500 if trial % 2 else 0, len(whole))
+        size = chance.choice([1, 2, 8, 500])
+        flipped = bytes([whole[at] ^ 1 << chance.randrange(8)])
+        middle, rest = chance.choice(
+            [
+                (flipped, at + 1),
+                (b"", len(whole)),
+                (b"", at + size),
+                (chance.randbytes(size), at + size),
+                (bytes(size), at),
+            ]
+        )
+        (tmp_path / "m").write_bytes(whole[:at] + middle + whole[rest:])
+        try:
+            damaged = load_model(tmp_path / "m")
+        except ProtsvmError:
+            refused += 1
+        else:
+            np.testing.assert_array_equal(damaged.predict_proba(QUERIES), expected)
+    print(f"{refused} refused")
+    assert refused > 800
+
+
+def test_foreign_newer_and_oversized_files_are_named_as_such(tmp_path):
+    with pytest.raises(ProtsvmError, match="not a protsvm model"):
+        load_model(FIXTURES / "queries.fa")
+    np.savez(tmp_path / "other.npz", a=[1])
+    with pytest.raises(ProtsvmError, match="not a protsvm model"):
+        load_model(tmp_path / "other.npz")
+    with pytest.raises(ProtsvmError, match=r"newer format version 99.*Upgrade"):
+        load_model(
+            rewritten(tmp_path / "m", lambda manifest, _: manifest.update(format_version=99))
+        )
+    with zipfile.ZipFile(tmp_path / "m", "w") as archive:
+        archive.writestr("manifest.json", "{}")
+        archive.getinfo("manifest.json").file_size = 2**40
+    with pytest.raises(ProtsvmError, match="limit of 16 GiB"):
+        load_model(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("svm/support", 10**6),
+        ("svm/support", -1),
+        ("svm/starts", 10**6),
+        ("sequences/codes", 21),
+        ("sequences/offsets", -5),
+        ("svm/biases", np.nan),
+    ],
+)
+def test_indices_are_checked_even_if_the_checksums_hold(tmp_path, name, value):
+    with pytest.raises(ProtsvmError, match=name.partition("/")[2]):
+        load_model(rewritten(tmp_path / "m", lambda _, arrays: arrays[name].put(1, value)))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@given(st.data())
+def test_any_edit_gives_a_working_model_or_a_clear_error(tmp_path_factory, data):
+    def change(manifest, arrays):
+        name = data.draw(st.sampled_from(sorted(arrays)))
+        edit = data.draw(st.sampled_from(["value", "cut", "type", "shape", "drop", "manifest"]))
+        if edit == "value":
+            value = np.array(data.draw(st.sampled_from([-1, 0, 20, 255, 2**31 - 1, 2**62]))).astype(
+                arrays[name].dtype
+            )
+            arrays[name].put(data.draw(st.integers(0, arrays[name].size - 1)), value)
+        elif edit == "drop":
+            del arrays[name], manifest["arrays"][name]
+        elif edit == "manifest":
+            holder = data.draw(
+                st.sampled_from([manifest, manifest["training"], manifest["second_stage"]])
+            )
+            holder[data.draw(st.sampled_from(sorted(holder)))] = data.draw(
+                st.sampled_from([None, -1, 1e300, "", "spectrum(2)", [], ["a"], [1, 2], {}])
+            )
+        else:
+            old = arrays[name]
+            arrays[name] = {"cut": old[:-1], "type": old.astype(np.float32), "shape": old[None]}[
+                edit
+            ]
+
+    try:
+        loaded = load_model(rewritten(tmp_path_factory.getbasetemp() / "edited", change))
+        table = loaded.classify(QUERIES)
+    except ProtsvmError:
+        return
+    assert table.confidence.between(0, 1).all()

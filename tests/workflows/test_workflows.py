@@ -1,0 +1,107 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from protsvm.sequences.sample import sample_path
+
+pytest.importorskip("snakemake", reason="the workflows extra is not installed")
+
+WORKFLOWS = Path(__file__).parent.parent.parent / "workflows"
+ODD = 'it\'s "odd"; $(touch pwned)'
+
+
+def command(name, config, *more):
+    Path("config.json").write_text(json.dumps(config))
+    words = [
+        "-s",
+        WORKFLOWS / name / "Snakefile",
+        "--cores",
+        "2",
+        *more,
+        "--configfile",
+        "config.json",
+    ]
+    return [sys.executable, "-m", "snakemake", *map(str, words)]
+
+
+def snakemake(*arguments):
+    done = subprocess.run(command(*arguments), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def times(folder, pattern):
+    return {path: path.stat().st_mtime_ns for path in Path(folder).rglob(pattern)}
+
+
+def test_annotate_survives_a_kill_a_new_c_and_odd_names(cli, small, small_fasta, write, tsv):
+    train, queries, out = f"train {ODD} {{x}}.fa", f"queries {ODD}.fa", f"out {ODD}"
+    shutil.copyfile(small_fasta, train)
+    shutil.copyfile(sample_path("queries"), queries)
+    table = write(
+        f"{ODD}.tsv", "".join(f"{r.id}\t{y} {ODD}\n" for r, y in zip(*small, strict=True))
+    )
+    config = {
+        "training": [train],
+        "labels": {"table": table.name},
+        "queries": {"q": queries},
+        "output": out,
+    }
+    config |= {"kernel": 'alignment(matrix="BLOSUM62")', "tiles": 5}
+
+    process = subprocess.Popen(
+        command("annotate", config), stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    while process.poll() is None and len(times(out, "*.tile")) < 3:
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGKILL)
+    assert process.wait() == -signal.SIGKILL
+    finished = dict(sorted(times(out, "*.tile").items(), key=lambda item: item[1])[:2])
+    snakemake("annotate", config, "--unlock")
+    snakemake("annotate", config)
+    tiles = times(out, "*.tile")
+    assert finished.items() <= tiles.items()
+
+    cli("train", train, "--labels", table, "-o", "whole")
+    expected, found = cli("classify", "whole", queries).table, tsv(f"{out}/calls/q.tsv")
+    for column in ("id", "status", "family", "best_family", "source"):
+        assert found[column].tolist() == expected[column].tolist()
+    np.testing.assert_allclose(found.score.astype(float), expected.score.astype(float), atol=1e-2)
+
+    snakemake("annotate", config | {"C": 0.5, "command": "scan"})
+    assert times(out, "*.tile") == tiles
+    assert json.loads(cli("info", f"{out}/model.protsvm", "--json").out)["C"] == 0.5
+    assert "start" in tsv(f"{out}/calls/q.tsv")
+    assert not list(Path().rglob("pwned"))
+
+
+def test_benchmark_runs_offline_and_a_new_c_recomputes_no_gram_matrix(cli, tsv):
+    out = f"out {ODD}"
+    snakemake("benchmark", {"output": out})
+    table, tiles = tsv(f"{out}/comparison.tsv"), times(out, "*.tile")
+    assert table.method.tolist() == ["alignment(), C=10", "mismatch(5,1), C=10", "phmmer"]
+    assert (table["top-1"].astype(float) > 0.9).all()
+    assert (tsv(f"{out}/jobs.tsv").megabytes.astype(float) > 0).all()
+    config = {
+        "output": out,
+        "datasets": {"sample": {"sample": True}},
+        "kernels": {"mismatch": "mismatch(5,1)"},
+    }
+    snakemake("benchmark", config | {"C": [1]})
+    assert "mismatch(5,1), C=1<" in Path(out, "report.html").read_text()
+    assert times(out, "*.tile") == tiles
+
+
+def test_a_config_is_checked_against_its_schema(cli):
+    done = subprocess.run(
+        command("benchmark", {"peers": ["hhblits"]}), capture_output=True, text=True
+    )
+    assert done.returncode != 0
+    assert "'hhblits' is not one of" in done.stderr + done.stdout

@@ -1,0 +1,50 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: Settings of the annotate workflow. Paths are relative to where Snakemake runs.
+type: object
+additionalProperties: false
+required: [training, queries]
+properties:
+  output:
+    type: string
+    pattern: "^[^{}]+$"
+    default: results/annotate
+  training:
+    description: FASTA files of labelled sequences.
+    type: array
+    minItems: 1
+    items: {type: string}
+  labels:
+    description: As the options of protsvm train. With none, SCOP headers at family level.
+    type: object
+    default: {}
+    additionalProperties: false
+    properties:
+      table: {type: string}
+      column: {type: string}
+      from_files: {type: boolean}
+      level: {enum: [class, fold, superfamily, family]}
+      scop_cla: {type: string}
+      scop_des: {type: string}
+  background: {type: string, description: FASTA file of known non-members.}
+  kernel: {type: string, default: alignment()}
+  C: {type: number, exclusiveMinimum: 0, default: 10}
+  sparse: {type: boolean, default: false, description: Train on the sparse Gram matrix.}
+  queries:
+    description: A FASTA file for each name. The calls go to calls/NAME.tsv.
+    type: object
+    minProperties: 1
+    propertyNames: {type: string, pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]*$"}
+    additionalProperties: {type: string}
+  command: {enum: [classify, scan], default: classify}
+  min_confidence: {type: number, minimum: 0, maximum: 1}
+  unknown_prior: {type: number, minimum: 0, exclusiveMaximum: 1}
+  tiles: {type: integer, minimum: 1, default: 4, description: Jobs for the Gram matrix.}
+  family_groups: {type: integer, minimum: 1, default: 2, description: Jobs for the SVMs.}
+  shards: {type: integer, minimum: 1, default: 2, description: Jobs for each query file.}
+  threads: {type: integer, minimum: 1, default: 2, description: For each job.}
+  memory_mb: {type: integer, minimum: 300, default: 2000, description: For a tile or a shard.}
+  training_memory_mb:
+    type: integer
+    minimum: 300
+    default: 4000
+    description: For the jobs that hold the whole Gram matrix.

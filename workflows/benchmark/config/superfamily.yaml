@@ -1,0 +1,15 @@
+output: results/superfamily
+datasets:
+  superfamily:
+    public: scope-2.06
+    sequences: astral-scopedom-seqres-gd-sel-gs-bib-40-2.06.fa
+    scop_level: superfamily
+    sparse: true
+    variants:
+      avx2: {simd: avx2}
+      exact: {candidates: 0}
+      quick: {candidates: 200}
+kernels:
+  alignment: alignment()
+  mismatch: mismatch(5,1)
+peers: [phmmer, blastp, mmseqs2, diamond, profile-hmms]
