@@ -1,5 +1,6 @@
 """scan against phmmer's domain hits: joined domains, a proteome, and one huge protein."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from benchmarks.common import (
 )
 from benchmarks.simulate import relatives, shuffled
 
-MODEL = RESULTS / "superfamily.protsvm"
+MODEL = RESULTS.parent / "superfamily/superfamily/alignment/C10/dense/model.protsvm"
 COLUMNS = ["id", "family", "start", "end", "evalue"]
 
 
@@ -82,9 +83,8 @@ def run() -> Iterator[str]:
     train = task[task.role == "train"]
     targets = write_fasta("train.fa", train.sequence, train.id)
     labels = dict(zip(train.id, train.superfamily, strict=True))
-    table = RESULTS / "labels.tsv"
-    train[["id", "superfamily"]].to_csv(table, sep="\t", index=False)
-    yield f"train on {len(train):,} domains: {cli('train', targets, '--labels', table, '-o', MODEL)}"
+    if not MODEL.exists():
+        sys.exit("run the benchmark workflow on config/superfamily.yaml first: its model is used")
 
     proteins, truth = join(task[task.role == "test"], random)
     path = write_fasta("joined.fa", proteins)

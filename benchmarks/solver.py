@@ -33,4 +33,4 @@ def compare(spec: str) -> str:
 
 def run() -> Iterator[str]:
     with protsvm.use_threads(THREADS):
-        yield from map(compare, ("mismatch(5,1)", "alignment()"))
+        yield compare("mismatch(5,1)")

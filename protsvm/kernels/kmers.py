@@ -137,9 +137,7 @@ class KmerKernel(BaseKernel):
 
     def composition(self, sequences: Sequences) -> Floats:
         """The share of each letter in each sequence."""
-        owners = np.repeat(np.arange(len(sequences)) * (UNKNOWN + 1), sequences.lengths)
-        counts = np.bincount(owners + self.codes(sequences), minlength=len(sequences) * 21)
-        known = counts.reshape(-1, UNKNOWN + 1)[:, : self.letters]
+        known = Sequences(self.codes(sequences), sequences.offsets).composition()[:, : self.letters]
         shares: Floats = known / np.maximum(known.sum(axis=1, keepdims=True), 1)
         return shares
 

@@ -17,7 +17,7 @@ from protsvm.kernels.index import COMPARING, inverse_root
 from protsvm.kernels.local_alignment import AlignmentIndex
 from protsvm.runtime import parallel_map, task
 
-CHANCE_NEIGHBOURS = 600
+CHANCE_NEIGHBOURS = 400
 MOST_PER_ROW = 1500
 
 _BLOCK = 48

@@ -35,6 +35,7 @@ _GATE = np.array(
         (2, 2, 0),
         (0, 4, 0),
         (2, 2, 0),
+        (3, 5, 0),
         (0, 0.3, _FREE),
     ]
 ).T
@@ -47,33 +48,45 @@ class Examples(NamedTuple):
     truth: Ints
     """The family of each member."""
     outsiders: list[tuple[Evidence, Floats]]
-    """Kinds of non-member, with weights. The first kind sets the unit."""
+    """Kinds of non-member. A kind's weights add up to its share. The first kind sets the unit."""
 
 
 def fit_stage(examples: Examples, family_count: int) -> SecondStage:
-    """Fit both models. With fewer than ``FEWEST_MEMBERS``, the weights stay as they are fixed."""
+    """Fit the weights. With fewer than ``FEWEST_MEMBERS``, they stay as they are fixed.
+
+    The share of non-members of which there are no examples keeps a fixed gate too.
+    """
     members, truth, outsiders = examples
     unit = _unit(examples)
     if members is None or len(truth) < FEWEST_MEMBERS:
-        return SecondStage(unit, _RANKER[0], _GATE[0])
-    stage = SecondStage(unit, _fit_ranker(members, truth, unit, family_count), _GATE[0])
-    if not outsiders:
-        return stage
-    kinds = [members, *(evidence for evidence, _ in outsiders)]
-    features = [gate_features(stage.rank(each, family_count).evidence, unit) for each in kinds]
-    weights = np.concatenate([weights for _, weights in outsiders])
+        return SecondStage(unit, _RANKER[0], _GATE[:1])
+    stage = SecondStage(unit, _fit_ranker(members, truth, unit, family_count), _GATE[:1])
+
+    def features(evidence: Evidence) -> Floats:
+        return gate_features(stage.rank(evidence, family_count).evidence, unit)
+
+    inside = features(members)
+    gates = [_fit_gate(inside, features(evidence), weights) for evidence, weights in outsiders]
+    shares = [float(weights.sum()) for _, weights in outsiders]
+    if sum(shares) < 0.5:
+        gates, shares = [*gates, _GATE[0]], [*shares, 1 - sum(shares)]
+    table = np.array(gates)
+    table[:, 0] -= np.log(np.array(shares) / sum(shares))
+    return SecondStage(unit, stage.ranker, table)
+
+
+def _fit_gate(inside: Floats, outside: Floats, weights: Floats) -> Floats:
+    signed = np.concatenate([inside, -outside])
     # Both sides get the same total weight: that of the smaller one.
-    total = min(len(truth), len(weights))
-    weights = total * np.concatenate([np.full(len(truth), 1 / len(truth)), weights / weights.sum()])
-    signs = np.where(np.arange(len(weights)) < len(truth), 1, -1)
-    signed = np.concatenate(features) * signs[:, None]
+    weights = np.concatenate([np.full(len(inside), 1 / len(inside)), weights / weights.sum()])
+    weights *= min(len(inside), len(outside))
 
     def loss(gate: Floats) -> tuple[float, Floats]:
         margins = signed @ gate
         slopes: Floats = -(weights * expit(-margins)) @ signed
         return float(weights @ np.logaddexp(0, -margins)), slopes
 
-    return SecondStage(unit, stage.ranker, _minimise(loss, _GATE))
+    return _minimise(loss, _GATE)
 
 
 def _unit(examples: Examples) -> float:

@@ -1,8 +1,9 @@
 """The second stage: from evidence to probabilities.
 
-Two small log-linear models multiply. The *ranker* shares a probability among the candidates and
-"another family", supposing that the query belongs to one. The *gate* gives the odds that it
-belongs to any. The gate is fitted at even odds, so that the user's prior can be added to it.
+Two probabilities multiply. The *ranker* shares one among the candidates and "another family",
+supposing that the query belongs to some family. The *gates* give the odds that it does: there is
+a logistic model for each kind of non-member, and their odds against add up. They are fitted at
+even odds, so that the user's prior can be put in afterwards.
 
 A match is measured in *units*: the typical strength of a shuffled sequence's best match. That
 gives the features one meaning for every kernel and every size of training set.
@@ -17,7 +18,7 @@ from protsvm.arrays import Floats
 from protsvm.model.evidence import Evidence
 
 STAGE_VERSION = 1
-RANKER_SIZE, GATE_SIZE = 6, 8
+RANKER_SIZE, GATE_SIZE = 6, 9
 
 
 class Ranking(NamedTuple):
@@ -39,12 +40,13 @@ class Ranking(NamedTuple):
 
 @dataclass(frozen=True)
 class SecondStage:
-    """The weights of the two models."""
+    """The weights of the ranker and the gates."""
 
     unit: float
     ranker: Floats
     """A weight for each of the :func:`ranker_features`, then the score of "another family"."""
-    gate: Floats
+    gates: Floats
+    """A row for each kind of non-member, and a column for each of the :func:`gate_features`."""
 
     def rank(self, evidence: Evidence, family_count: int) -> Ranking:
         """Weigh the evidence of a model with ``family_count`` families."""
@@ -54,7 +56,8 @@ class SecondStage:
         shares = softmax(logits)[:, :-1]
         order = np.argsort(-logits[:, :-1], axis=1, kind="stable")
         evidence = evidence.reordered(order)
-        log_odds = (gate_features(evidence, self.unit) * self.gate).sum(axis=1)
+        margins = (gate_features(evidence, self.unit)[:, None] * self.gates).sum(axis=2)
+        log_odds = -np.logaddexp.reduce(-margins, axis=1)
         return Ranking(evidence, np.take_along_axis(shares, order, axis=1), log_odds)
 
 
@@ -89,6 +92,7 @@ def gate_features(evidence: Evidence, unit: float) -> Floats:
         np.maximum(match - 1, 0),
         np.clip(evidence.similarity[:, 0], 0, 1),
         -np.log(np.maximum(chance, 0.5) / 0.5),
+        -np.maximum(evidence.skew[:, 0] - 0.1, 0),
         np.log(evidence.sizes[:, 0]),
     )
     return np.column_stack(features)

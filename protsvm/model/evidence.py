@@ -9,6 +9,7 @@ from protsvm.arrays import Array, Bools, Floats, Ints
 from protsvm.defaults import MAX_TOP
 from protsvm.kernels.index import Index, Match, Rows
 from protsvm.kernels.kmers import KmerIndex
+from protsvm.sequences.alphabet import UNKNOWN
 from protsvm.sequences.encoded import Sequences
 from protsvm.svm import _apply
 from protsvm.svm.solver import Machines
@@ -25,6 +26,8 @@ class Evidence(NamedTuple):
     strength: Floats
     chance: Floats
     """The part of the strength that composition explains."""
+    skew: Floats
+    """How far the query's composition is from the training set's. It is the same in each column."""
     similarity: Floats
     """The normalised kernel value of the nearest member."""
     nearest: Ints
@@ -55,6 +58,8 @@ class Witness:
         self._members = members[np.argsort(codes[members], kind="stable")].astype(np.int32)
         self._sizes = np.bincount(codes[members], minlength=len(machines))
         self._starts = np.concatenate([[0], np.cumsum(self._sizes)]).astype(np.int64)
+        counts = np.bincount(index.reference.codes, minlength=UNKNOWN)[:UNKNOWN] + 10
+        self._usual = counts / counts.sum()
         self._width = min(MAX_TOP, len(machines))
 
     def from_rows(self, queries: Sequences, rows: Rows) -> tuple[Floats, Evidence]:
@@ -75,7 +80,8 @@ class Witness:
         )
         chosen = np.take_along_axis(scores, families, axis=1)
         sizes = self._sizes[families]
-        return scores, Evidence(families, sizes, chosen, *match, similarity, nearest)
+        skew = self._skew(queries)
+        return scores, Evidence(families, sizes, chosen, *match, skew, similarity, nearest)
 
     def from_scores(self, queries: Sequences, scores: Rows) -> Evidence:
         """A k-mer model's evidence. The strength is how far a score lies above the bias."""
@@ -92,11 +98,21 @@ class Witness:
             chance[rows] = np.maximum(expected, 0)[:, None]
         strength = chosen - self.machines.biases[families]
         unseen = np.zeros(chosen.shape), np.full(chosen.shape, -1, np.int32)
-        return Evidence(families, self._sizes[families], chosen, strength, chance, *unseen)
+        sizes, skew = self._sizes[families], self._skew(queries)
+        return Evidence(families, sizes, chosen, strength, chance, skew, *unseen)
 
     def nearest(self, values: Floats) -> Ints:
         """The member of each family that has the highest value, or -1 if it has no members."""
         return _apply.best_members(values, self._starts, self._members)
+
+    def _skew(self, queries: Sequences) -> Floats:
+        """Relative entropy in nats, less what a random sample of that length would have."""
+        counts = queries.composition()
+        lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        shares = counts / lengths
+        terms = shares * np.log(np.maximum(shares, 1e-9) / self._usual)
+        skew = terms.sum(axis=1, keepdims=True) - (UNKNOWN - 1) / (2 * lengths)
+        return np.repeat(np.maximum(skew, 0), self._width, axis=1)
 
     def _highest(self, values: Floats, count: int) -> Ints:
         """The families with the highest values, in order. Those without members come last."""

@@ -35,6 +35,9 @@ class Scanner:
             training, random = scorer.model.data.sequences, np.random.default_rng(0)
             decoys = training.take(random.integers(len(training), size=_DECOYS)).shuffled(random)
             self._floor = float(np.median(self._index.best_hits(decoys)[1]))
+        data = scorer.model.data
+        self._longest = np.full(len(data.families), np.quantile(data.sequences.lengths, 0.05) + 1)
+        np.maximum.at(self._longest, data.codes, 1.25 * data.sequences.lengths)
         self._named = bool(scorer.model.data.descriptions)
         self.columns = ["id", "status", "family", "confidence", "start", "end", "source"]
         self.columns += ["family_name"] * self._named
@@ -79,7 +82,10 @@ class Scanner:
         )
         _, ranking = self._scorer.score_all(pieces)
         confidence = ranking.confidence(self._threshold.unknown_prior, tries)[:, 0].round(DIGITS)
-        for i in np.flatnonzero(confidence >= self._threshold.min_confidence).tolist():
+        passed = confidence >= self._threshold.min_confidence
+        if not self._index:  # a window much longer than a family's members hides its neighbours
+            passed &= pieces.lengths <= self._longest[ranking.evidence.families[:, 0]]
+        for i in np.flatnonzero(passed).tolist():
             family, merit = ranking.evidence.families[i, 0], ranking.evidence.strength[i, 0]
             found[owners[i]].append(_Domain(regions[i], family, float(confidence[i]), merit))
         return [_resolve(domains) for domains in found]

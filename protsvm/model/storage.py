@@ -55,7 +55,7 @@ def save_model(model: Model, path: PathLike) -> None:
         **prefixed(data.sequences.arrays(), "sequences"),
         **prefixed(model.machines.arrays(), "svm"),
         "second_stage/ranker": model.stage.ranker,
-        "second_stage/gate": model.stage.gate,
+        "second_stage/gates": model.stage.gates,
     }
     for number, (base, traits) in enumerate(zip(bases, model.traits, strict=True)):
         arrays |= prefixed(base.state(), f"kernel/{number}/state")
@@ -107,12 +107,13 @@ def _training_set(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> L
 
 def _stage(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> SecondStage:
     stage = manifest["second_stage"]
-    if stage["version"] != STAGE_VERSION or not 0 < stage["unit"] < np.inf:
+    usable = 0 < stage["unit"] < np.inf and 0 < len(arrays["second_stage/gates"]) <= 16
+    if stage["version"] != STAGE_VERSION or not usable:
         raise ValueError("an unknown second stage")
     return SecondStage(
         stage["unit"],
         stored(arrays, "second_stage/ranker", np.float64, RANKER_SIZE),
-        stored(arrays, "second_stage/gate", np.float64, GATE_SIZE),
+        stored(arrays, "second_stage/gates", np.float64, None, GATE_SIZE),
     )
 
 

@@ -30,8 +30,8 @@ from protsvm.svm.weights import signed_limits
 
 _MOST_BACKGROUND = 5000
 _REHEARSAL_TOLERANCE = 4 * TOLERANCE
-# The weight of each kind of non-member, as the second stage is fitted.
-_SHUFFLED, _BIASED, _LEFT_OUT, _BACKGROUND = 0.1, 0.1, 0.8, 0.8
+# The share of non-members that each kind stands for. They are scaled to add up to 1.
+_SHUFFLED, _BIASED, _LEFT_OUT, _BACKGROUND = 0.3, 0.1, 0.6, 0.6
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,12 @@ class Sequences:
         gap = bytes([UNKNOWN])
         return np.array([max(map(len, part.split(gap))) for part in self.parts], np.int64)
 
+    def composition(self) -> Ints:
+        """How often each sequence holds each of the 20 residues."""
+        owners = np.repeat(np.arange(len(self)) * (UNKNOWN + 1), self.lengths)
+        counts = np.bincount(owners + self.codes, minlength=len(self) * (UNKNOWN + 1))
+        return counts.reshape(-1, UNKNOWN + 1)[:, :UNKNOWN]
+
     def identity_groups(self) -> Ints:
         """A number for each sequence, from 0 up, that identical sequences share."""
         seen: dict[bytes, int] = {}

@@ -29,7 +29,7 @@ def test_members_are_assigned_and_outsiders_are_not(models, queries):
 
 def test_composition_alone_draws_no_call(model, queries):
     random = np.random.default_rng(5)
-    shuffled = ["".join(random.permutation(list(record.sequence))) for record in queries[0] * 3]
+    shuffled = ["".join(random.permutation(list(record.sequence))) for record in queries[0] * 10]
     classifier = protsvm.load_model(model)
     assert (classifier.classify(BIASED).status == "unassigned").all()
     assert (classifier.classify(shuffled).status == "assigned").mean() <= 0.01
@@ -56,16 +56,15 @@ def test_the_prior_moves_the_odds_by_bayes_rule(models, queries):
 
 
 def test_a_background_teaches_rejection(sample):
-    by_family = pd.Series(sample[0]).groupby(sample[1]).agg(list)
-    train = by_family["a.74.1.1"] + by_family["b.1.2.1"]
-    labels, others = ["cyclin"] * 50 + ["fn3"] * 50, by_family["d.144.1.7"] + by_family["d.58.7.1"]
+    """The non-members are fragments of members, which a model would otherwise accept."""
+    pairs = [pair for pair in zip(*sample, strict=True) if pair[1] in ("a.1.1.2", "d.58.7.1")]
+    records, labels = zip(*pairs, strict=True)
+    pieces = [record.sequence[: len(record.sequence) // 3] for record in records]
     plain, taught = (
-        ProteinClassifier("mismatch(5,1)")
-        .fit(train, labels, background=background)
-        .classify(others[1::2])
-        for background in (None, others[::2])
+        ProteinClassifier().fit(records, labels, background=background).classify(pieces[1::2])
+        for background in (None, pieces[::2])
     )
-    assert taught.confidence.mean() < plain.confidence.mean()
+    assert (taught.status == "assigned").sum() < (plain.status == "assigned").sum() / 2
 
 
 def test_too_little_data_falls_back_and_says_so(small):

@@ -34,7 +34,7 @@ def command(name, config, *more):
 
 def snakemake(*arguments):
     done = subprocess.run(command(*arguments), capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stderr[-2000:]
 
 
 def times(folder, pattern):
@@ -42,11 +42,11 @@ def times(folder, pattern):
 
 
 def test_annotate_survives_a_kill_a_new_c_and_odd_names(cli, small, small_fasta, write, tsv):
-    train, queries, out = f"train {ODD} {{x}}.fa", f"queries {ODD}.fa", f"out {ODD}"
+    train, queries, out = f"train {ODD}.fa", f"queries {ODD}.fa", f"out {ODD}"
     shutil.copyfile(small_fasta, train)
     shutil.copyfile(sample_path("queries"), queries)
     table = write(
-        f"{ODD}.tsv", "".join(f"{r.id}\t{y} {ODD}\n" for r, y in zip(*small, strict=True))
+        f"{ODD}.tsv", "".join(f"{r.id}\t{y} {{x}} {ODD}\n" for r, y in zip(*small, strict=True))
     )
     config = {
         "training": [train],
@@ -56,9 +56,7 @@ def test_annotate_survives_a_kill_a_new_c_and_odd_names(cli, small, small_fasta,
     }
     config |= {"kernel": 'alignment(matrix="BLOSUM62")', "tiles": 5}
 
-    process = subprocess.Popen(
-        command("annotate", config), stderr=subprocess.DEVNULL, start_new_session=True
-    )
+    process = subprocess.Popen(command("annotate", config), start_new_session=True)
     while process.poll() is None and len(times(out, "*.tile")) < 3:
         time.sleep(0.01)
     os.killpg(process.pid, signal.SIGKILL)

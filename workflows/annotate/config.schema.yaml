@@ -3,29 +3,28 @@ description: Settings of the annotate workflow. Paths are relative to where Snak
 type: object
 additionalProperties: false
 required: [training, queries]
+$defs:
+  path: {type: string, pattern: "^[^{}]+$", description: Snakemake reads braces as wildcards.}
 properties:
-  output:
-    type: string
-    pattern: "^[^{}]+$"
-    default: results/annotate
+  output: {$ref: "#/$defs/path", default: results/annotate}
   training:
     description: FASTA files of labelled sequences.
     type: array
     minItems: 1
-    items: {type: string}
+    items: {$ref: "#/$defs/path"}
   labels:
     description: As the options of protsvm train. With none, SCOP headers at family level.
     type: object
     default: {}
     additionalProperties: false
     properties:
-      table: {type: string}
+      table: {$ref: "#/$defs/path"}
       column: {type: string}
       from_files: {type: boolean}
       level: {enum: [class, fold, superfamily, family]}
-      scop_cla: {type: string}
-      scop_des: {type: string}
-  background: {type: string, description: FASTA file of known non-members.}
+      scop_cla: {$ref: "#/$defs/path"}
+      scop_des: {$ref: "#/$defs/path"}
+  background: {$ref: "#/$defs/path", description: FASTA file of known non-members.}
   kernel: {type: string, default: alignment()}
   C: {type: number, exclusiveMinimum: 0, default: 10}
   sparse: {type: boolean, default: false, description: Train on the sparse Gram matrix.}
@@ -34,7 +33,7 @@ properties:
     type: object
     minProperties: 1
     propertyNames: {type: string, pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]*$"}
-    additionalProperties: {type: string}
+    additionalProperties: {$ref: "#/$defs/path"}
   command: {enum: [classify, scan], default: classify}
   min_confidence: {type: number, minimum: 0, maximum: 1}
   unknown_prior: {type: number, minimum: 0, exclusiveMaximum: 1}

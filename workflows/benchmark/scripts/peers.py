@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,9 @@ def hits(peer: str, threads: int, queries: Path) -> Iterator[Hit]:
         else:
             search, targets = pyhmmer.hmmscan, list(pyhmmer.plan7.HMMFile("profiles.hmm"))
         for found in search(digital(queries), targets, cpus=threads, E=MAX_EVALUE):
-            yield from ((found.query.name, hit.name, hit.evalue, hit.score) for hit in found[:1])
+            yield from (
+                (found.query.name, hit.name, hit.evalue, hit.score) for hit in islice(found, 1)
+            )
         return
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "hits")
