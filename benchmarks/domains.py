@@ -103,7 +103,8 @@ def run() -> Iterator[str]:
     shares = (
         f"{hits[hits.evalue <= e].id.nunique() / len(proteome):.3f} at E {e}" for e in (1e-2, 1e-3)
     )
-    yield f"E. coli, phmmer: {seconds:.1f} s ({seconds / cost.seconds:.1f} times); {', '.join(shares)}"
+    ratio = seconds / cost.seconds
+    yield f"E. coli, phmmer: {seconds:.1f} s, {ratio:.1f} times as long; {', '.join(shares)}"
     calls = scan(write_fasta("shuffled.fa", (shuffled(each, random) for each in proteome)))[1]
     yield f"E. coli shuffled, scan: annotated {calls.id.nunique() / len(proteome):.4f}"
 

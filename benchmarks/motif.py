@@ -28,6 +28,6 @@ def run() -> Iterator[str]:
         on_motif += any(
             abs(m.start() - peak) <= 4 for m in WALKER_A.finditer("".join(rows.residue))
         )
-    yield f"the highest 8 residues lie on the motif in {on_motif} of {len(test)} test domains with one"
+    yield f"the highest 8 residues are on the motif in {on_motif} of {len(test)} test domains"
     words = pd.read_csv(folder / "kmers.tsv", sep="\t").query("family == @FAMILY").kmer
     yield f"top k-mers: {' '.join(words[:8])}"

@@ -72,7 +72,8 @@ def interrupts() -> Iterator[str]:
         process.send_signal(signal.SIGINT)
         process.communicate()
         name = " ".join(getattr(word, "stem", str(word))[:14] for word in words)
-        yield f"Ctrl-C in {name}: exit {process.returncode} after {time.perf_counter() - started:.2f} s"
+        seconds = time.perf_counter() - started
+        yield f"Ctrl-C in {name}: exit {process.returncode} after {seconds:.2f} s"
 
 
 def bomb(name: str, head: bytes, filler: bytes) -> Path:
@@ -104,7 +105,8 @@ def limits() -> Iterator[str]:
         started = time.perf_counter()
         process = start(*words, cap=2 * 10**9)
         message = process.communicate()[1].replace(str(RESULTS), "").partition("\n")[0]
-        yield f"{name}: exit {process.returncode} in {time.perf_counter() - started:.2f} s, {message[:90]}"
+        seconds = time.perf_counter() - started
+        yield f"{name}: exit {process.returncode} in {seconds:.2f} s, {message[:90]}"
 
 
 def run() -> Iterator[str]:

@@ -31,5 +31,6 @@ def run() -> Iterator[str]:
         yield (
             f"{100 * families:,} simulated sequences in {families:,} families, "
             f"{read_model(model).facts['method']}: train {cost}; model "
-            f"{model.stat().st_size / 1e6:.1f} MB; classify {len(owners):,}: {used}, top-1 {top:.3f}"
+            f"{model.stat().st_size / 1e6:.1f} MB; classify {len(owners):,}: {used}, "
+            f"top-1 {top:.3f}"
         )

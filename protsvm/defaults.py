@@ -5,7 +5,7 @@ C = 10.0
 MIN_CONFIDENCE = 0.9
 UNKNOWN_PRIOR = 0.3
 """The share of queries that are expected to belong to no family of the model."""
-CANDIDATES = 600
+CANDIDATES = 500
 """The training sequences that the prefilter passes to the aligner, for each query."""
 FOLDS = 5
 MAX_TOP = 16

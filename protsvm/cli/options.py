@@ -59,7 +59,13 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from protsvm
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
 OptionalOutput = Annotated[
     Path | None,
-    Option("--output", "-o", metavar="FILE", help="The file to write. [default: stdout]"),
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        callback=lambda path: None if str(path) == "-" else path,
+        help="The file to write. Its ending picks the format. [default: stdout]",
+    ),
 ]
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
 Threads = Annotated[

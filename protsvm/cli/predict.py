@@ -13,16 +13,11 @@ from protsvm.cli.console import command
 from protsvm.errors import UsageError
 from protsvm.files import check_output, check_output_folder
 
-_Output = Annotated[
-    Path | None,
-    Option("--output", "-o", metavar="FILE", help="TSV, or a workbook if .xlsx. [default: stdout]"),
-]
-
 
 def classify(
     model: o.ModelFile,
     seqs: o.Seqs,
-    output: _Output = None,
+    output: o.OptionalOutput = None,
     min_confidence: o.MinConfidence = defaults.MIN_CONFIDENCE,
     unknown_prior: o.UnknownPrior = defaults.UNKNOWN_PRIOR,
     top: Annotated[
@@ -72,7 +67,7 @@ def classify(
 def scan(
     model: o.ModelFile,
     seqs: o.Seqs,
-    output: _Output = None,
+    output: o.OptionalOutput = None,
     gff3: Annotated[
         bool, Option("--gff3", help="Write GFF3. An output named .gff3 or .gff does so too.")
     ] = False,

@@ -51,6 +51,7 @@ def gram(
         import numpy as np
 
         from protsvm.kernels.spec import parse_kernel
+        from protsvm.model.plan import require_memory
         from protsvm.reports import gram_files
         from protsvm.sequences.encoded import encode
         from protsvm.sequences.fasta import read_all
@@ -65,6 +66,9 @@ def gram(
         rows = read_all(seqs, allow_nucleotides=allow_nucleotides)
         columns = read_all(against, allow_nucleotides=allow_nucleotides) if against else rows
         classes = gram_files.libsvm_classes(source, rows, columns) if chosen == "libsvm" else None
+        require_memory(
+            8 * len(rows) * len(columns), "the matrix", "Make it in parts, with --against."
+        )
         x, y = encode(rows), encode(columns) if against else None
         matrix = (parsed.fit(columns) if fit else parsed).matrix(x, y, np.float64, not raw)
         gram_files.write_gram(output, chosen, matrix, rows, columns, classes)

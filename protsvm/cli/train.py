@@ -55,8 +55,8 @@ def train(
         kernels = [parse_kernel(spec) for spec in kernel or [defaults.KERNEL]]
         costs = [check_c(C) for C in costs or [defaults.C]]
         tiles, solutions = o.stored_parts(tiles, ".tile"), o.stored_parts(solutions, ".solution")
-        if (tiles and len(kernels) > 1) or (solutions and len(kernels) * len(costs) > 1):
-            raise UsageError("--tiles are for one kernel, and --solutions for one kernel and one C")
+        if solutions and len(kernels) * len(costs) > 1:
+            raise UsageError("--solutions are for one kernel and one C")
         check_output(output, [*seqs, *source.files, background, *tiles, *solutions])
         data = source.read(seqs, max(each.min_length for each in kernels), allow_nucleotides)
         outsiders = read_sequences([background], allow_nucleotides) if background else None

@@ -17,6 +17,7 @@ from protsvm.evaluation.protocols import Protocol
 from protsvm.evaluation.trials import Calls, Method, Outcome, run_method
 from protsvm.kernels.tiles import memoise
 from protsvm.model.calls import Threshold
+from protsvm.model.plan import require_memory
 from protsvm.model.training import Settings
 from protsvm.sequences.labelled import Labelled
 
@@ -45,7 +46,14 @@ def evaluate(
     """Run each method on the same splits. Each base kernel's matrix is computed once."""
     if protocol.tasks == []:
         raise _nothing_to_evaluate(protocol.skipped)
-    memoise([kernel for method in methods for kernel in method.kernels], data.sequences)
+    kernels = [kernel for method in methods for kernel in method.kernels]
+    tables = {base.table_name() for each in kernels for base in each.bases() if not base.memo}
+    require_memory(
+        4 * len(data) ** 2 * (len(tables) + 1),
+        f"evaluating {len(data):,} sequences",
+        "Evaluate a sample of them, or read the cross-validation that train reports.",
+    )
+    memoise(kernels, data.sequences)
     outcomes = [
         run_method(method, data, protocol, settings, threshold.unknown_prior) for method in methods
     ]

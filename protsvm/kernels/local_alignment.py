@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from protsvm.archive import stored
-from protsvm.arrays import Array, Codes, Floats, Ints
+from protsvm.arrays import Array, Bools, Codes, Floats, Ints
 from protsvm.errors import UsageError
 from protsvm.kernels import _align
 from protsvm.kernels.aligner import Aligner, each_row, panel_of, vector_path
@@ -29,8 +29,9 @@ from protsvm.sequences.encoded import Sequences
 _BACKGROUND = 32
 _BACKGROUND_LENGTH = 160
 _UNKNOWN_SCORE = -1
+_RELATED, _OVERWHELMING = 25, 45  # ungapped scores, above the usual
 _MAX_STEP = 20  # beta times any one score or cost; it keeps a tile within double precision
-_CELLS_PER_SECOND = 1.5e10
+_CELLS_PER_SECOND = {"avx512": 1.4e10, "avx2": 6e9, "neon": 4e9, "portable": 7e8}
 
 
 def alignment(
@@ -116,7 +117,7 @@ class AlignmentKernel(BaseKernel):
         self.centre = float(np.median(scores[~np.eye(len(scores), dtype=bool)]))
 
     def seconds(self, residues: int, count: int) -> float:
-        return residues**2 / 2 / _CELLS_PER_SECOND
+        return residues**2 / 2 / _CELLS_PER_SECOND[vector_path()]
 
     def index(
         self,
@@ -162,14 +163,14 @@ class AlignmentIndex(Index):
 
         def fill(start: int, stop: int) -> None:
             block = queries.take(range(start, stop))
-            targets = self._choose(block)
+            targets, kept = self._choose(block)
             scores = (
-                self.aligner.align(block, self.reference, targets)
+                self.aligner.align(block, self.reference, np.where(kept, targets, -1))
                 if found is None
                 else self._look_up(found[start:stop], targets)
             )
             centred = scores - (offsets[start:stop, None] + self.offsets[targets])
-            np.put_along_axis(values[start:stop], targets, centred, axis=1)
+            np.put_along_axis(values[start:stop], targets, centred * kept, axis=1)
 
         for_blocks(fill, len(queries), 32, COMPARING)
         return Rows(values, diagonal)
@@ -195,10 +196,10 @@ class AlignmentIndex(Index):
 
     def screen(self, queries: Sequences, values: Floats) -> None:
         if self._candidates:
-            targets = self._choose(queries)
-            kept = np.take_along_axis(values, targets, axis=1)
+            targets, kept = self._choose(queries)
+            passed = np.take_along_axis(values, targets, axis=1) * kept
             values[:] = 0
-            np.put_along_axis(values, targets, kept, axis=1)
+            np.put_along_axis(values, targets, passed, axis=1)
 
     def hit_scores(self, values: Floats) -> Floats:
         return values * np.sqrt(np.maximum(self.diagonal, 0)).astype(values.dtype)
@@ -220,18 +221,29 @@ class AlignmentIndex(Index):
 
     def best_hits(self, queries: Sequences, count: int | None = None) -> tuple[Ints, Floats]:
         """Each query's best target among ``count`` candidates, and its centred score."""
-        targets = self._choose(queries, count)
-        scores = self.aligner.align(queries, self.reference, targets) - self.offsets[targets]
+        targets, kept = self._choose(queries, count)
+        plain = self.aligner.align(queries, self.reference, np.where(kept, targets, -1))
+        scores = np.where(kept, plain - self.offsets[targets], -np.inf)
         best = np.arange(len(queries)), scores.argmax(axis=1)
         return targets[best], scores[best] - self._background_scores(queries)
 
-    def _choose(self, queries: Sequences, count: int | None = None) -> Ints:
-        """The targets to align with each query, in order of length."""
+    def _choose(self, queries: Sequences, count: int | None = None) -> tuple[Ints, Bools]:
+        """Each query's candidates in order of length, and which of them to align.
+
+        Weak similarities matter little beside an overwhelming hit. Such a query keeps its likely
+        relatives, and only a fifth of the other candidates.
+        """
         if not self._candidates:
-            return each_row(self.order, len(queries))
-        scores = self.aligner.screen(queries, self.panel)
+            targets = each_row(self.order, len(queries))
+            return targets, np.broadcast_to(True, targets.shape)
         count = min(count or self._candidates, self._candidates)
-        return self.order[_align.choose(scores, self.usual[self.order], count)]
+        scores, usual = self.aligner.screen(queries, self.panel), self.usual[self.order]
+        picked = _align.choose(scores, usual, count)
+        excess = np.take_along_axis(scores, picked, axis=1).astype(np.int16) - usual[picked]
+        fewer = np.minimum((excess >= _RELATED).sum(axis=1) + count // 5, count - 1)
+        cut = np.sort(excess, axis=1)[np.arange(len(queries)), count - 1 - fewer]
+        kept = (excess >= cut[:, None]) | (excess.max(axis=1, keepdims=True) < _OVERWHELMING)
+        return self.order[picked], kept
 
     def _recall(self, queries: Sequences) -> Ints | None:
         memo = self.kernel.memo

@@ -18,7 +18,7 @@ from protsvm.kernels.local_alignment import AlignmentIndex
 from protsvm.runtime import parallel_map, task
 
 CHANCE_NEIGHBOURS = 400
-MOST_PER_ROW = 1500
+_MOST_PER_ROW = 1500
 
 _BLOCK = 48
 
@@ -47,7 +47,7 @@ def triangle(index: AlignmentIndex, ranks: range) -> Any:
         own: Ints = order[block.start : block.stop]
         queries = reference.take(own)
         scores = aligner.screen(queries, index.panel, block.stop)
-        picked = _align.choose(scores, index.usual[order], min(MOST_PER_ROW, block.stop))
+        picked = _align.choose(scores, index.usual[order], min(_MOST_PER_ROW, block.stop))
         excess = np.take_along_axis(scores, picked, axis=1) - usual[picked] - usual[block, None]
         kept = (excess >= margin) & (picked < np.array(block)[:, None])
         targets = order[picked]

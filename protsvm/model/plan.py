@@ -8,14 +8,14 @@ from typing import NamedTuple
 from protsvm.errors import ProtsvmError, UsageError
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.local_alignment import AlignmentKernel
-from protsvm.kernels.neighbours import MOST_PER_ROW
+from protsvm.kernels.neighbours import CHANCE_NEIGHBOURS
 from protsvm.runtime import thread_count
 from protsvm.sequences.encoded import Sequences
 
 METHODS = ("dense", "sparse", "disk")
 
 _OVERHEAD = 250e6  # the interpreter and its libraries
-_SCREEN_SHARE = 0.13  # of the time of the exact alignment kernel
+_SCREEN_SHARE = 0.07  # of the time of the exact alignment kernel
 _SOLVER_SECONDS = 1.5e-6  # for each sequence and SVM, on one core
 
 
@@ -49,6 +49,15 @@ def available_memory() -> float:
     return min(limits)
 
 
+def require_memory(needed: float, what: str, advice: str) -> None:
+    """Refuse work that the system would otherwise kill halfway."""
+    if needed > (limit := available_memory()):
+        raise ProtsvmError(
+            f"{what} needs {needed / 1e9:.1f} GB of memory, and there are {limit / 1e9:.1f}. "
+            + advice
+        )
+
+
 def estimate(method: str, kernel: Kernel, sequences: Sequences, families: int) -> Plan:
     """What one method takes."""
     count, residues = len(sequences), len(sequences.codes)
@@ -60,7 +69,7 @@ def estimate(method: str, kernel: Kernel, sequences: Sequences, families: int) -
     if method == "dense":
         memory += 4 * count**2 * min(len(bases), 3)
     elif method == "sparse":
-        kept = min(count, MOST_PER_ROW)
+        kept = min(count, 2 * CHANCE_NEIGHBOURS)
         memory += 40 * count * kept
         exact *= _SCREEN_SHARE + 3 * kept / count
     else:

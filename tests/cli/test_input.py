@@ -64,7 +64,8 @@ def test_what_is_not_protein_fasta_is_refused_with_its_cause(reading, small_fast
 
 def test_classify_gives_every_record_one_row_in_order(cli, model, small, write):
     good = small[0][0].sequence
-    text = f">sp|P1|A\n{good}\n>none\n>x\nXXXXXXXX\n>page\n<html>\n>sp|P1|A\n{good[:60]}*BZJ{good[60:]}\n"
+    odd = f"{good[:60]}*BZJ{good[60:]}"
+    text = f">sp|P1|A\n{good}\n>none\n>x\nXXXXXXXX\n>page\n<html>\n>sp|P1|A\n{odd}\n"
     result = cli("classify", model, write("q.fa", text), write("empty.fa", ""))
     table = result.table
     assert (

@@ -50,7 +50,7 @@ def test_ids_are_verbatim_in_tsv_and_text_in_a_workbook(cli, models, small, writ
 
 def test_standard_input_and_bytes_that_are_not_utf8(models):
     done = subprocess.run(
-        [*PROTSVM, "classify", models["alignment"], "-", "-q"],
+        [*PROTSVM, "classify", models["alignment"], "-", "-q", "-o", "-"],
         input=b">caf\xe9\nMKVLAT\n",
         capture_output=True,
         check=True,

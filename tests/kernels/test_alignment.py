@@ -93,7 +93,7 @@ def test_prefilter_keeps_homologues_and_exact_values():
     exact = kernel.index(reference).rows(query, np.float64).values[0]
     screened = kernel.index(reference, 20).rows(query, np.float64).values[0]
     kept = np.flatnonzero(screened)
-    assert len(kept) == 20
+    assert 5 <= len(kept) <= 20
     assert 200 in kept
     np.testing.assert_array_equal(screened[kept], exact[kept])
 

@@ -15,7 +15,7 @@ BIASED = [
     "Q" * 200,
     "LLAVLLGILFALVLIAGLLV" * 15,
     "YSPTSPS" * 30,
-]  # fmt: skip  # noqa: E501
+]
 
 
 def test_members_are_assigned_and_outsiders_are_not(models, queries):

@@ -97,7 +97,7 @@ def test_misuse_gets_a_clear_error(small, tmp_path):
     with pytest.raises(NotFittedError):
         ProteinClassifier().predict(["MKV"])
     with pytest.raises(protsvm.ProtsvmError, match="48 sequences but 3 labels"):
-        ProteinClassifier().fit(small[0], "a b c".split())
+        ProteinClassifier().fit(small[0], ["a", "b", "c"])
     kernel = protsvm.spectrum(3) + protsvm.custom(lambda x, y: min(len(x), len(y)))
     classifier = ProteinClassifier(kernel).fit(*small)
     assert classifier.score(*small) == 1

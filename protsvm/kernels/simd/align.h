@@ -37,9 +37,10 @@ TARGET static inline VEC NAME(sweep)(const Scoring *scoring, const uint8_t *quer
     VEC x0 = carry[4], x1 = carry[5], x2 = carry[6], x3 = carry[7];
     VEC sum = SPLAT(0);
     for (int i = 0; i < rows; i++, cells += 2) {
-        const VEC *odds = profile + 4 * query[i];
+        const VEC *odds = profile + 4 * (size_t)query[i];
         VEC m0 = MUL(odds[0], t0), m1 = MUL(odds[1], t1), m2 = MUL(odds[2], t2), m3 = MUL(odds[3], t3);
-        PIN(m0); PIN(m1); PIN(m2); PIN(m3);
+        sum = ADD(sum, ADD(ADD(m0, m1), ADD(m2, m3)));
+        PIN(sum);
         VEC y = cells[1], t, mx;
         t0 = cells[0];
 #define STEP(m, x, t)               \
@@ -51,7 +52,6 @@ TARGET static inline VEC NAME(sweep)(const Scoring *scoring, const uint8_t *quer
     PIN(y);
         STEP(m0, x0, t1) STEP(m1, x1, t2) STEP(m2, x2, t3) STEP(m3, x3, t)
 #undef STEP
-        sum = ADD(sum, ADD(ADD(m0, m1), ADD(m2, m3)));
         cells[0] = t, cells[1] = y;
     }
     carry[0] = t0, carry[1] = t1, carry[2] = t2, carry[3] = t3;

@@ -26,13 +26,12 @@ TARGET static void NAME(screen)(const int8_t *scores, const uint8_t *codes, cons
                 VEC h[STEP], best[4] = {zero, zero, zero, zero};
                 UNROLL for (int c = 0; c < STEP; c++) h[c] = zero;
                 for (const uint8_t *at = codes + offsets[q], *end = codes + offsets[q + 1]; at < end; at++) {
-                    const VEC *score = profile + *at * STEP;
+                    const VEC *score = profile + (size_t)*at * STEP;
                     VEC last = ADDS(h[STEP - 1], score[STEP - 1]);
                     PIN(last);
                     best[0] = MAX(best[0], last);
                     UNROLL for (int c = STEP - 1; c > 0; c--) {
-                        h[c] = ADDS(h[c - 1], score[c - 1]);
-                        PIN(h[c]);
+                        ADDS_INTO(h[c], h[c - 1], score[c - 1]);
                         best[c % 4] = MAX(best[c % 4], h[c]);
                         PIN(best[c % 4]);
                     }

@@ -36,6 +36,7 @@ static inline void restore_denormals(unsigned int mode) { (void)mode; }
 
 #define TARGET
 #define PIN(vector)
+#define ADDS_INTO(sum, a, b) sum = ADDS(a, b)
 #define ARRAY(type, element, lanes)                \
     typedef struct { element v[lanes]; } type;     \
     static inline type type##_splat(element a)     \

@@ -14,7 +14,7 @@
 
 typedef struct {
     double odds[LETTERS * ROW]; /* exp(beta * score), and 0 for PAD */
-    float narrow_odds[LETTERS * ROW];
+    float narrow_odds[(PAD + 1) * ROW];
     double open, extend; /* exp(-beta * cost) */
     int tile;            /* a multiple of 4: the side of a square of cells that fits one scale */
 } Scoring;

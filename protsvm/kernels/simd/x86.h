@@ -3,19 +3,27 @@
 /* Fixes the order of the statements, without which GCC spills and copies half the vectors. */
 #undef PIN
 #define PIN(vector) __asm__ volatile("" : "+v"(vector))
+#undef ADDS_INTO
+#define ADDS_INTO(sum, a, b) __asm__ volatile("vpaddsb %2, %1, %0" : "+v"(sum) : "v"(a), "m"(b))
 
 #undef TARGET
 #define TARGET __attribute__((target("avx2,fma")))
 
+/* The odds are symmetric, so this transposes the rows of the lanes' letters, four at a time. */
 TARGET static inline void avx2_profile(const float *odds, const uint8_t *codes, __m256 *profile)
 {
-    const __m256i index = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)codes));
-    const __m256 second = _mm256_castsi256_ps(_mm256_slli_epi32(index, 28));
-    const __m256 third = _mm256_castsi256_ps(_mm256_slli_epi32(index, 27));
-    for (int a = 0; a < LETTERS; a++, odds += ROW) {
-#define PICK(from) _mm256_permutevar8x32_ps(_mm256_loadu_ps(odds + from), index)
-        profile[4 * a] = _mm256_blendv_ps(_mm256_blendv_ps(PICK(0), PICK(8), second), PICK(16), third);
-#undef PICK
+    const float *rows[8];
+    UNROLL for (int lane = 0; lane < 8; lane++) rows[lane] = odds + (size_t)codes[lane] * ROW;
+    UNROLL for (int a = 0; a < LETTERS; a += 4) {
+        __m256 r[4];
+        UNROLL for (int i = 0; i < 4; i++) r[i] = _mm256_loadu2_m128(rows[i + 4] + a, rows[i] + a);
+        const __m256 low01 = _mm256_unpacklo_ps(r[0], r[1]), low23 = _mm256_unpacklo_ps(r[2], r[3]);
+        profile[4 * a] = _mm256_shuffle_ps(low01, low23, 0x44);
+        if (a + 1 == LETTERS) break;
+        const __m256 high01 = _mm256_unpackhi_ps(r[0], r[1]), high23 = _mm256_unpackhi_ps(r[2], r[3]);
+        profile[4 * a + 4] = _mm256_shuffle_ps(low01, low23, 0xee);
+        profile[4 * a + 8] = _mm256_shuffle_ps(high01, high23, 0x44);
+        profile[4 * a + 12] = _mm256_shuffle_ps(high01, high23, 0xee);
     }
 }
 

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+EXTRAS ?= dev
+BIN := .venv/bin
+COMPILED := pyproject.toml setup.py $(shell find protsvm -name '*.pyx' -o -name '*.h' -o -name '*.c')
+
+.PHONY: demo test lint wheel benchmarks
+
+demo: .venv/with-base
+	$(BIN)/protsvm demo
+
+test: .venv/with-$(EXTRAS)
+	$(BIN)/pytest
+
+lint: .venv/with-$(EXTRAS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint protsvm
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Builds the wheel from the sdist, and runs its demo in a clean environment outside the checkout.
+wheel: .venv/with-$(EXTRAS)
+	rm -rf dist
+	$(BIN)/python -m build --outdir dist > .venv/build.log || (cat .venv/build.log; false)
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder/env" && \
+	    "$$folder/env/bin/pip" install --quiet dist/*.whl && cd "$$folder" && env/bin/protsvm demo
+
+benchmarks: .venv/with-dev,esm
+	for name in close-families superfamily scop-1.53 esm; do \
+	    $(BIN)/snakemake -s workflows/benchmark/Snakefile --cores 2 \
+	        --configfile workflows/benchmark/config/$$name.yaml || exit; done
+	$(BIN)/python -m benchmarks
+
+.venv/with-%: $(COMPILED)
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
+	touch $@
