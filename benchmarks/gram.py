@@ -43,7 +43,7 @@ def run() -> Iterator[str]:
     fasta = public("scop-1.53")[0]
     strings = [record.sequence for record in protsvm.read_fasta(fasta)]
     for spec, masks in MASKS.items():
-        theirs, expected = timed(partial(baseline, strings, *masks), 3)
+        theirs, expected = timed(partial(baseline, strings, *masks))
         line = f"{spec} on SCOP 1.53: SciPy {theirs:.2f} s"
         for threads in (THREADS, 1):
             with protsvm.use_threads(threads):
@@ -57,7 +57,7 @@ def run() -> Iterator[str]:
     pool = random.permutation(
         domains + relatives(domains[: 20_000 - len(domains)], random)
     ).tolist()
-    for count in (2000, 5000, 10_000, 20_000):
+    for count in (2000, 6000, 20_000):
         with protsvm.use_threads(THREADS):
             seconds = timed(partial(protsvm.mismatch(5, 1).gram, pool[:count]), 3)[0]
         path = write_fasta("gram.fa", pool[:count])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from protsvm import defaults
 from protsvm.arrays import Ints
@@ -66,7 +67,8 @@ def stream_rows(
 ) -> Iterator[list[Row]]:
     """Yield the rows of each batch of records, in order, and warn of what is odd about them."""
     watch = _Watch()
-    with task(description, None) as advance:
+    # The workers fill the cores already, and BLAS threads would only spin beside them.
+    with threadpool_limits(1, "blas"), task(description, None) as advance:
         batches = map(watch.check, _batches(records, size))
         for count, rows in parallel_map(lambda batch: (len(batch), work(batch)), batches):
             advance(count)

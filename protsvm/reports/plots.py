@@ -173,11 +173,11 @@ def contributions(table: pd.DataFrame, title: str = "", *, ax: Axes | None = Non
     edges = np.arange(len(values) + 1) + 0.5
     ax.stairs(np.maximum(values, 0), edges, fill=True, color=COLOURS[0])
     ax.stairs(np.minimum(values, 0), edges, fill=True, color=COLOURS[1])
-    width = min(8, len(values))
-    start = int(np.convolve(values, np.ones(width), "valid").argmax())
-    peak = f"{''.join(table.residue[start : start + width])} ({start + 1}-{start + width})"
-    place = start + width / 2 + 0.5, max(values[start : start + width].max(), 0)
-    ax.annotate(peak, place, (0, 3), textcoords="offset points", ha="center", family="monospace")
+    top = int(values.argmax())
+    start, stop = max(0, top - 7), min(len(values), top + 5)
+    peak = f"{''.join(table.residue[start:stop])} ({start + 1}-{stop})"
+    place, side = (top + 1, max(values[top], 0)), "left" if top < len(values) / 2 else "right"
+    ax.annotate(peak, place, (0, 3), textcoords="offset points", ha=side, family="monospace")
     ax.set_xlim(edges[0], edges[-1])
     ax.margins(y=0.18)
     ax.set_title(_text(title, 100), loc="left", fontsize=10, parse_math=False)

@@ -8,7 +8,6 @@ datasets:
     variants:
       avx2: {simd: avx2}
       exact: {candidates: 0}
-      quick: {candidates: 200}
 kernels:
   alignment: alignment()
   mismatch: mismatch(5,1)
