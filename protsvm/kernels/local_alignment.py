@@ -212,6 +212,7 @@ class AlignmentIndex(Index):
         """
         backwards = self.aligner.align(queries.reversed(), self.reference, targets)
         offsets = self._background_scores(queries)[:, None] + self.offsets[targets]
+        centred: Floats
         if rows is None:
             centred = self.aligner.align(queries, self.reference, targets) - offsets
         else:

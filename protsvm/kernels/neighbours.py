@@ -71,6 +71,6 @@ def symmetric(index: AlignmentIndex, bands: Sequence[Any]) -> Any:
     """The whole matrix, in the order of the reference, from the triangle's bands in order."""
     from scipy.sparse import diags_array, vstack
 
-    half = vstack(bands, format="csr")[np.argsort(index.order)]
+    half: Any = vstack(bands, format="csr")[np.argsort(index.order)]
     half += diags_array(np.full(half.shape[0], 0.5, np.float32), format="csr")
     return half + half.T

@@ -122,7 +122,7 @@ def _minimise(loss: Callable[[Floats], tuple[float, Floats]], prior: Floats) -> 
 
     def penalised(steps: Floats) -> tuple[float, Floats]:
         value, slopes = loss(fixed + steps * spread)
-        return value + steps @ steps / 2, slopes * spread + steps
+        return value + float(steps @ steps) / 2, slopes * spread + steps
 
     bounds = Bounds((floor - fixed) / spread, np.inf)
     found = minimize(
