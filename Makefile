@@ -1,6 +1,8 @@
 PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
+# cython-lint and Snakemake start other programs of the environment by name.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 COMPILED := pyproject.toml setup.py $(shell find protsvm -name '*.pyx' -o -name '*.h' -o -name '*.c')
 
 .PHONY: demo test lint wheel benchmarks

@@ -49,7 +49,7 @@ def sparse_decision_values(
     const double[::1] coefficients, const double[::1] biases
 ):
     """The same sums for rows that are mostly zero. Here ``starts`` has an entry for each column."""
-    result = np.tile(biases, (rows.shape[0], 1))
+    result = np.full((rows.shape[0], biases.shape[0]), biases)
     cdef double[:, ::1] out = result
     cdef double value
     cdef Py_ssize_t i, j, k
