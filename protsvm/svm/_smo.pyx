@@ -60,12 +60,19 @@ cdef class Solver:
     cdef uint8_t[::1] loaded
     cdef float[:, ::1] block
     cdef double[::1] value, error, low, high, curve, rise_bar, fall_bar
-    cdef double lowest_rising, highest_falling
+    # Side 0 is the coefficients that may rise and side 1 those that may fall. A sequence's key on
+    # a side is its signed error, plus a bar of infinity if it cannot move that way. Sequence i is
+    # in lane i % lanes, and only a lane's lowest key competes, which lets the search vectorise.
+    cdef double[:, ::1] bars, keys
+    cdef double lowest[2]
+    cdef Py_ssize_t lanes
 
     def __init__(self, Gram gram, Py_ssize_t capacity):
         self.gram, self.size, self.capacity = gram, gram.diagonal.shape[0], capacity
         self.slot_of = np.full(self.size, capacity, np.int32)
         self.members, self.previous = np.empty((2, capacity + 1), np.int32)
+        self.lanes = min(self.size, 8 * capacity + 1)
+        self.keys = np.empty((2, self.lanes))
         self.loaded = np.empty(capacity, np.uint8)
         self.block = np.empty((capacity, capacity + 16), np.float32)
         self.value, self.error, self.low, self.high, self.curve, self.rise_bar, self.fall_bar = (
@@ -81,6 +88,7 @@ cdef class Solver:
         """
         coefficients = np.zeros(self.size)
         self.limits, self.coefficients, self.errors = limits, coefficients, -np.sign(limits)
+        self.bars = np.where([np.greater(limits, 0), np.less(limits, 0)], 0, np.inf)
         cdef int64_t steps = 0, taken = 1
         cdef double gap
         with nogil:
@@ -88,7 +96,7 @@ cdef class Solver:
                 gap = self.measure()
                 if not gap >= tolerance or steps >= max_steps or not taken or stop[0]:
                     break
-                self.select()
+                self.select(gap)
                 taken = self.optimise(max(0.5 * tolerance, 0.1 * gap))
                 steps += taken
                 self.spread()
@@ -96,16 +104,25 @@ cdef class Solver:
         return coefficients, self.bias(), gap < tolerance
 
     cdef double measure(self) noexcept nogil:
-        cdef Py_ssize_t i
-        cdef double lowest = INFINITY, highest = -INFINITY, limit, value, error
-        for i in range(self.size):
-            limit, value, error = self.limits[i], self.coefficients[i], self.errors[i]
-            if error < lowest and value < max(limit, 0.0):
-                lowest = error
-            if error > highest and value > min(limit, 0.0):
-                highest = error
-        self.lowest_rising, self.highest_falling = lowest, highest
-        return highest - lowest
+        """Find each lane's lowest keys, and return the largest violation."""
+        cdef Py_ssize_t side, slab, start, k
+        cdef const double *errors
+        cdef const double *bars
+        cdef double *keys
+        cdef double sign, lowest
+        for side in range(2):
+            keys, sign, lowest = &self.keys[side, 0], 1 - 2 * side, INFINITY
+            for k in range(self.lanes):
+                keys[k] = INFINITY
+            for slab in range((self.size + self.lanes - 1) // self.lanes):
+                start = slab * self.lanes
+                errors, bars = &self.errors[start], &self.bars[side, start]
+                for k in range(min(self.lanes, self.size - start)):
+                    keys[k] = min(keys[k], sign * errors[k] + bars[k])
+            for k in range(self.lanes):
+                lowest = min(lowest, keys[k])
+            self.lowest[side] = lowest
+        return -self.lowest[0] - self.lowest[1]
 
     cdef inline void admit(self, Py_ssize_t i) noexcept nogil:
         if self.slot_of[i] == self.capacity and self.count < self.capacity:
@@ -119,56 +136,48 @@ cdef class Solver:
             self.slot_of[self.members[slot]] = <int32_t>self.capacity
         self.count = 0
 
-    cdef void select(self) noexcept nogil:
+    cdef void select(self, double gap) noexcept nogil:
         """Choose the working set: the worst violators, and free vectors of the last set."""
-        cdef int32_t tally[2][BINS]
-        cdef Py_ssize_t i, slot, side, kept = 0
-        cdef Py_ssize_t cut[2]
-        cdef Py_ssize_t room[2]
-        cdef double low = self.lowest_rising, high = self.highest_falling
-        cdef double scale = (BINS - 1) / (high - low), limit, value, error, rise_to, fall_to
+        cdef Py_ssize_t i, slot, kept = 0
         for slot in range(self.count):
-            i = self.members[slot]
             if self.low[slot] < self.value[slot] < self.high[slot] and 4 * kept < self.capacity:
-                self.previous[kept] = <int32_t>i
+                self.previous[kept] = self.members[slot]
                 kept += 1
         self.release()
         if self.size <= self.capacity:
             for i in range(self.size):
                 self.admit(i)
             return
-        memset(tally, 0, sizeof(tally))
-        for i in range(self.size):
-            limit, value, error = self.limits[i], self.coefficients[i], self.errors[i]
-            if low <= error <= high:
-                tally[0][<int>((error - low) * scale)] += value < max(limit, 0.0)
-                tally[1][<int>((high - error) * scale)] += value > min(limit, 0.0)
-        for side in range(2):
-            cut[side], room[side] = 0, (self.capacity - kept - 2) // 2
-            while cut[side] < BINS - 1 and tally[side][cut[side]] < room[side]:
-                room[side] -= tally[side][cut[side]]
-                cut[side] += 1
-        rise_to, fall_to = low + (cut[0] + 1.5) / scale, high - (cut[1] + 1.5) / scale
-        cdef bint lowest_in = False, highest_in = False
-        for i in range(self.size):
-            error = self.errors[i]
-            if rise_to < error < fall_to or not low <= error <= high:
-                continue
-            limit, value = self.limits[i], self.coefficients[i]
-            if value < max(limit, 0.0):
-                slot = <int>((error - low) * scale)
-                if slot < cut[0] + (room[0] > 0) or (error == low and not lowest_in):
-                    room[0] -= slot == cut[0]
-                    lowest_in |= error == low
-                    self.admit(i)
-            if value > min(limit, 0.0):
-                slot = <int>((high - error) * scale)
-                if slot < cut[1] + (room[1] > 0) or (error == high and not highest_in):
-                    room[1] -= slot == cut[1]
-                    highest_in |= error == high
-                    self.admit(i)
+        self.admit_worst(0, gap, (self.capacity - kept - 2) // 2)
+        self.admit_worst(1, gap, (self.capacity - kept - 2) // 2)
         for slot in range(kept):
             self.admit(self.previous[slot])
+
+    cdef void admit_worst(self, Py_ssize_t side, double gap, Py_ssize_t room) noexcept nogil:
+        """Admit a side's very worst violator, and up to ``room`` more, by a histogram of keys."""
+        cdef int32_t tally[BINS]
+        cdef const double *keys = &self.keys[side, 0]
+        cdef Py_ssize_t lane, i, place, cut = 0
+        cdef double lowest = self.lowest[side], scale = (BINS - 1) / gap, sign = 1 - 2 * side
+        cdef bint worst_in = False
+        memset(tally, 0, sizeof(tally))
+        for lane in range(self.lanes):
+            if keys[lane] - lowest <= gap:
+                tally[<int>((keys[lane] - lowest) * scale)] += 1
+        while cut < BINS - 1 and tally[cut] < room:
+            room -= tally[cut]
+            cut += 1
+        for lane in range(self.lanes):
+            if not keys[lane] - lowest <= min(gap, (cut + 1.5) / scale):
+                continue
+            place = <int>((keys[lane] - lowest) * scale)
+            if place < cut + (room > 0) or (keys[lane] == lowest and not worst_in):
+                room -= place == cut
+                worst_in |= keys[lane] == lowest
+                i = lane
+                while sign * self.errors[i] + self.bars[side, i] != keys[lane]:
+                    i += self.lanes
+                self.admit(i)
 
     cdef const float *row(self, Py_ssize_t slot) noexcept nogil:
         """A row of the block, fetched when first used."""
@@ -185,7 +194,8 @@ cdef class Solver:
         else:
             source = &self.gram.dense[i, 0]
             for k in range(self.count):
-                out[k] = source[self.members[k]]
+                # By symmetry, a row that is already here saves a cache miss.
+                out[k] = self.block[k, slot] if self.loaded[k] else source[self.members[k]]
         out[slot] = <float>self.curve[slot]
         return out
 
@@ -239,8 +249,8 @@ cdef class Solver:
 
     cdef void spread(self) noexcept nogil:
         """Carry the working set's changes to the errors of all sequences."""
-        cdef const float *rows[4]
-        cdef double changes[4]
+        cdef const float *rows[8]
+        cdef double changes[8]
         cdef Py_ssize_t slot, i, k, waiting = 0
         cdef double change
         for slot in range(self.count):
@@ -249,17 +259,18 @@ cdef class Solver:
             if change == 0:
                 continue
             self.coefficients[i] = self.value[slot]
+            self.bars[0, i], self.bars[1, i] = self.rise_bar[slot], self.fall_bar[slot]
             self.errors[i] += change * self.gram.ridge
             if self.gram.sparse:
                 for k in range(self.gram.starts[i], self.gram.starts[i + 1]):
                     self.errors[self.gram.columns[k]] += change * self.gram.values[k]
                 continue
             rows[waiting], changes[waiting] = &self.gram.dense[i, 0], change
-            waiting = (waiting + 1) % 4
+            waiting = (waiting + 1) % 8
             if not waiting:
                 add_rows(&self.errors[0], rows, changes, self.size)
         if waiting:
-            for k in range(waiting, 4):
+            for k in range(waiting, 8):
                 rows[k], changes[k] = rows[0], 0
             add_rows(&self.errors[0], rows, changes, self.size)
 

@@ -1,12 +1,15 @@
-/* out += the weighted sum of four rows: the solver's one long loop. */
+/* out += the weighted sum of eight rows: the solver's one long loop. */
 #include <stddef.h>
 
-#define ADD_ROWS(name)                                                                         \
-    static void name(double *out, const float **rows, const double *weights, ptrdiff_t size)  \
-    {                                                                                          \
-        const float *a = rows[0], *b = rows[1], *c = rows[2], *d = rows[3];                    \
-        const double u = weights[0], v = weights[1], w = weights[2], x = weights[3];           \
-        for (ptrdiff_t j = 0; j < size; j++) out[j] += (u * a[j] + v * b[j]) + (w * c[j] + x * d[j]); \
+#define ADD_ROWS(name)                                                                            \
+    static void name(double *out, const float **rows, const double *weights, ptrdiff_t size)      \
+    {                                                                                             \
+        const float *r[8];                                                                        \
+        double w[8];                                                                              \
+        for (int k = 0; k < 8; k++) r[k] = rows[k], w[k] = weights[k];                            \
+        for (ptrdiff_t j = 0; j < size; j++)                                                      \
+            out[j] += ((w[0] * r[0][j] + w[1] * r[1][j]) + (w[2] * r[2][j] + w[3] * r[3][j])) +   \
+                      ((w[4] * r[4][j] + w[5] * r[5][j]) + (w[6] * r[6][j] + w[7] * r[7][j]));    \
     }
 
 ADD_ROWS(add_rows_portable)

@@ -112,7 +112,7 @@ def solve(
     ``limits(problem)`` is +C for each positive, -C for each negative and 0 for the rest.
     """
     matrix = _smo.Gram(gram, ridge)
-    capacity = int(np.clip(gram.shape[0] // 64, 128, 1024))
+    capacity = int(np.clip(gram.shape[0] // 128, 64, 1024))
     local = threading.local()
 
     def train(problem: _Problem) -> tuple[Machines, bool]:
