@@ -37,7 +37,7 @@ def write_explanations(
     classifier = Classifier(scorer, Threshold())
     calls = [row for batch in classifier.stream(records) for row in batch]
     if len(records) > pictures > 0:
-        warn(f"only the first {pictures} queries get a picture. Raise --pictures for more.")
+        warn(f"drawing {pictures:,} of {len(records):,} queries. Raise --pictures for more.")
     with ExitStack() as stack:
         summary, residues, supporters = (
             stack.enter_context(open_table(folder / name, columns))

@@ -109,15 +109,16 @@ def family_scatter(
     gain = table[y] - table[x]
     for family in dict.fromkeys(gain.sort_values().index[[-1, 0]]):
         place = table[x][family], table[y][family]
-        side = -1 if place[0] > 0.6 else 1
-        style: dict[str, Any] = {"ha": "right" if side < 0 else "left", "fontsize": 8, "va": "top"}
+        right, top = place[0] > 0.6, place[1] > 0.5
         ax.annotate(
             _text(family),
             place,
-            (5 * side, -2),
+            (-5 if right else 5, -3 if top else 3),
             textcoords="offset points",
             parse_math=False,
-            **style,
+            ha="right" if right else "left",
+            va="top" if top else "bottom",
+            fontsize=8,
         )
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     return ax
