@@ -43,6 +43,12 @@ def write_archive(
             archive.writestr(zipfile.ZipInfo(name), content)
         manifest = {"format": f"protsvm {kind}", "format_version": version, "written_by": VERSION}
         text = json.dumps({**manifest, **facts, "arrays": listed}, allow_nan=False)
+        size = len(text) + sum(array.nbytes for array in arrays.values())
+        if len(text) > MAX_MANIFEST or size > MAX_UNPACKED:
+            raise ProtsvmError(
+                f"this {kind} could not be read back: the limits are {MAX_UNPACKED >> 30} GiB, and "
+                f"{MAX_MANIFEST >> 20} MiB for ids and labels. Split the work, or thin it out."
+            )
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
 
 

@@ -16,6 +16,7 @@ METHODS = ("dense", "sparse", "disk")
 
 _OVERHEAD = 250e6  # the interpreter and its libraries
 _SCREEN_SHARE = 0.07  # of the time of the exact alignment kernel
+_SUPPORT_SHARE = 0.15  # of the sequences, for each SVM
 _SOLVER_SECONDS = 1.5e-6  # for each sequence and SVM, on one core
 
 
@@ -64,13 +65,13 @@ def estimate(method: str, kernel: Kernel, sequences: Sequences, families: int) -
     bases = list(kernel.bases())
     exact = sum(base.seconds(residues, count) for base in bases if not base.memo)
     rounds = 9 if count <= 30_000 else 5
-    support = min(count, 12 * count**0.5)
+    support = _SUPPORT_SHARE * count
     memory = _OVERHEAD + 60 * residues + 12 * (rounds + 2) * families * support
     if method == "dense":
         memory += 4 * count**2 * min(len(bases), 3)
     elif method == "sparse":
         kept = min(count, 2 * CHANCE_NEIGHBOURS)
-        memory += 40 * count * kept
+        memory += 16 * count * kept
         exact *= _SCREEN_SHARE + 3 * kept / count
     else:
         exact *= 2
