@@ -7,6 +7,7 @@ separator and the id column are those under which most of the ids are found.
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -147,6 +148,9 @@ def _value_column(
     if header is None:
         if wanted is not None:
             raise ProtsvmError(f'{table.path}: no header row names the column "{wanted}"')
+        for column in columns if titles is GROUP_TITLES else ():
+            if any(row[column] in table.positions for row in table.matched):
+                return column  # a cluster table names each group after one of its members
         column = next((each for each in columns if each > table.id_column), columns[-1])
         warn(f"{table.path}: several columns and no header row; column {column + 1} is used")
         return column
@@ -207,31 +211,43 @@ def _is_ragged(table: _Table) -> bool:
     return len({len(row.cells) for row in table.matched}) > 1
 
 
+@lru_cache(64)
+def _code(cell: str) -> int:
+    """A membership code, however the number is written, or -1."""
+    try:
+        return [0.0, 1.0, 2.0, 3.0, 4.0].index(float(cell))
+    except ValueError:
+        return -1
+
+
 def read_membership(path: PathLike, ids: Sequence[str]) -> tuple[list[str], Ints]:
     """Read a Liao & Noble table: the families, and a code for each sequence and family.
 
     0 is unused, 1 positive train, 2 negative train, 3 positive test and 4 negative test.
     """
     table = _Table(path, ids)
-    codes = {str(code): code for code in range(5)} | {f"{code}.0": code for code in range(5)}
-    columns = table.value_columns
+    columns = [c for c in table.value_columns if any(_code(r[c]) >= 0 for r in table.matched)]
+    if not columns:
+        raise ProtsvmError(f"{path}: no column holds membership codes, 0 to 4")
+    if others := [str(column + 1) for column in table.value_columns if column not in columns]:
+        warn(f"{path}: columns with no membership code are ignored: {name_some(others)}")
     header = next(
-        (r for r in reversed(table.lead) if all(r[c] and r[c] not in "01234" for c in columns)),
+        (r for r in reversed(table.lead) if all(r[c] and _code(r[c]) < 0 for c in columns)),
         table.lead[0] if table.lead else None,
     )
-    if header is None or not columns or not all(header[column] for column in columns):
+    if header is None or not all(header[column] for column in columns):
         raise ProtsvmError(f"{path}: a header row must name the family of each column")
     families = [header[column] for column in columns]
     if len(set(families)) < len(families):
         raise ProtsvmError(f"{path}, line {header.line}: two columns have the same family")
     roles = np.full((len(ids), len(columns)), -1, np.int8)
     for row in table.matched:
-        try:
-            values = [codes[row[column]] for column in columns]
-        except KeyError as error:
+        values = [_code(row[column]) for column in columns]
+        if -1 in values:
+            cell = row[columns[values.index(-1)]]
             raise ProtsvmError(
-                f"{path}, line {row.line}: {error} is not a membership code, 0 to 4"
-            ) from None
+                f"{path}, line {row.line}: {cell!r} is not a membership code, 0 to 4"
+            )
         for position in table.matches(row):
             if roles[position, 0] >= 0 and roles[position].tolist() != values:
                 raise ProtsvmError(f'{path}, line {row.line}: a second row for "{ids[position]}"')

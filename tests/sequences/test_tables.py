@@ -73,8 +73,10 @@ def test_unmatched_ids_are_named_in_both_directions(write):
         assert source.attach(records, labels, 1)[0].ids == ["b"]
 
 
-def test_mmseqs_clusters(write):
-    table = write("cluster.tsv", "b\tb\nb\tc\nb\t007\nP12345\tP12345\n")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("end", ["\n", "\tchecked\n"])
+def test_mmseqs_clusters(write, end):
+    table = write("cluster.tsv", "b\tb\nb\tc\nb\t007\nP12345\tP12345\n".replace("\n", end))
     assert read_column(table, IDS, None, GROUP_TITLES) == ["P12345", "b", "b", "b"]
 
 
@@ -87,6 +89,15 @@ def test_membership(write, separator, corner):
     assert roles.tolist() == [[4, 1], [1, 4], [2, 0], [3, 2]]
     with pytest.raises(ProtsvmError, match=r"line 2.*not a membership code"):
         read_membership(write("t.txt", text.replace("4", "5")), IDS)
+
+
+def test_membership_with_floats_and_a_column_of_remarks(write):
+    text = "id,note,a.1\nb,checked,1.000e+00\nc,,2.0\n007,new,3\nP12345,,0E+00\n"
+    with pytest.warns(ProtsvmWarning, match='no membership code are ignored: "2"'):
+        families, roles = read_membership(write("t.csv", text), IDS)
+    assert (families, roles.tolist()) == (["a.1"], [[0], [1], [2], [3]])
+    with pytest.raises(ProtsvmError, match="no column holds membership codes"):
+        read_membership(write("t.csv", "id,family\nb,kinase\n"), IDS)
 
 
 @pytest.mark.parametrize(
