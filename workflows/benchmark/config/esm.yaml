@@ -11,5 +11,6 @@ datasets:
     scop_level: superfamily
 kernels:
   esm: esm("facebook/esm2_t12_35M_UR50D") + alignment()
+  weighted: 0.3*esm("facebook/esm2_t12_35M_UR50D") + alignment()  # chosen on the training set
 peers: []
 shuffled: false
