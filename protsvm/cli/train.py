@@ -1,5 +1,6 @@
 """``train``, and the two commands that do parts of it as separate jobs."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -61,10 +62,10 @@ def train(
         data = source.read(seqs, max(each.min_length for each in kernels), allow_nucleotides)
         outsiders = read_sequences([background], allow_nucleotides) if background else None
         settings = training.Settings(balanced, outsiders, method, max_memory)
-        trainings = [parts.prepare(data, each, settings, tiles) for each in kernels]
+        trainings = parts.prepare(data, kernels, settings, tiles)
         say(f"Training on {len(data):,} sequences in {len(data.families):,} families.")
-        for plan in [each.plan for each in trainings]:
-            say(f"Plan: {plan}.")
+        for plan, count in Counter(str(each.plan) for each in trainings).items():
+            say(f"Plan: {plan}" + (f", for each of {count} kernels." if count > 1 else "."))
         if solutions:
             solved = parts.read_solutions(solutions, trainings[0], costs[0])
             model = trainings[0].finish(costs[0], solved)
@@ -142,5 +143,6 @@ def solve(
         tiles = o.stored_parts(tiles, ".tile")
         check_output(output, [*seqs, *source.files, *tiles])
         data = source.read(seqs, parsed.min_length, allow_nucleotides)
-        training = parts.prepare(data, parsed, Settings(balanced, None, method, max_memory), tiles)
+        settings = Settings(balanced, None, method, max_memory)
+        (training,) = parts.prepare(data, [parsed], settings, tiles)
         parts.write_solution(output, training, cost, *job)

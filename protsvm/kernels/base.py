@@ -141,6 +141,8 @@ class BaseKernel(Kernel):
     pairwise_table: ClassVar[bool] = True
     """Whether the memo's table is a Gram matrix. If not, it has a vector for each sequence."""
     storable: ClassVar[bool] = True
+    overhead: ClassVar[float] = 0
+    """The bytes that it needs for any number of sequences, roughly."""
 
     def bases(self) -> Iterator["BaseKernel"]:
         yield self

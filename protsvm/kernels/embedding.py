@@ -30,6 +30,7 @@ class EmbeddingKernel(BaseKernel):
     """``esm(...)``."""
 
     pairwise_table = False
+    overhead = 1.2e9  # PyTorch at work on the 35M model
 
     def __init__(self, model: str, revision: str | None, gamma: float) -> None:
         if not isinstance(model, str | os.PathLike) or not isinstance(revision, str | None):

@@ -30,21 +30,23 @@ _SOLUTION_VERSION = 1
 
 
 def prepare(
-    data: Labelled, kernel: Kernel, settings: Settings, tiles: Sequence[PathLike]
-) -> Training:
-    """Plan a training. If there are tiles, it takes its kernel values from them."""
-    if not tiles:
-        return Training(data, kernel, settings)
-    with read_archive(tiles[0], "tile", TILE_VERSION) as (facts, _):
-        sparse = facts["method"] == "sparse"
-    if settings.method != "auto" and sparse != (settings.method == "sparse"):
-        raise UsageError(f"--method {settings.method} does not go with {facts['method']} tiles")
-    if sparse:
-        training = Training(data, kernel, replace(settings, method="sparse"))
+    data: Labelled, kernels: Sequence[Kernel], settings: Settings, tiles: Sequence[PathLike]
+) -> list[Training]:
+    """Plan a training for each kernel. If there are tiles, the kernel values come from them."""
+    sparse = False
+    if tiles:
+        with read_archive(tiles[0], "tile", TILE_VERSION) as (facts, _):
+            sparse = facts["method"] == "sparse"
+        if settings.method != "auto" and sparse != (settings.method == "sparse"):
+            raise UsageError(f"--method {settings.method} does not go with {facts['method']} tiles")
+        if sparse:
+            settings = replace(settings, method="sparse")
+        else:
+            read_tiles(tiles, kernels, data.sequences)
+    trainings = [Training(data, kernel, settings) for kernel in kernels]
+    for training in trainings if sparse else ():
         _read_sparse_tiles(tiles, training)
-        return training
-    read_tiles(tiles, [kernel], data.sequences)
-    return Training(data, kernel, settings)
+    return trainings
 
 
 def write_sparse_tile(path: PathLike, training: Training, part: int, parts: int) -> None:

@@ -67,6 +67,7 @@ def estimate(method: str, kernel: Kernel, sequences: Sequences, families: int) -
     rounds = 9 if count <= 30_000 else 5
     support = _SUPPORT_SHARE * count
     memory = _OVERHEAD + 60 * residues + 12 * (rounds + 2) * families * support
+    memory += max(base.overhead for base in bases)
     if method == "dense":
         memory += 4 * count**2 * min(len(bases), 3)
     elif method == "sparse":

@@ -187,4 +187,8 @@ def test_the_plan_fits_the_memory_or_refuses(cli):
         for limit in (64e9, 8e9)
     ]
     assert methods == ["dense", "sparse"]
+    few = many.take(range(100))
+    assert plan.choose_plan(protsvm.alignment(), few, 2, "auto", 1e9).method == "dense"
+    with pytest.raises(protsvm.ProtsvmError, match="does not fit"):
+        plan.choose_plan(protsvm.esm(), few, 2, "auto", 1e9)
     assert cli("train", TRAIN, "--max-memory", "10M", "-o", "m").refused("Raise --max-memory")
