@@ -536,7 +536,7 @@ cdef class Folded:
         sizes = []
         for s in range(trie.count):
             starts = np.asarray((<Branch>trie.branches[s]).arrays[0])
-            sizes.append(starts[:0] if trie.shapes[s].tails else np.diff(starts[:-1]))
+            sizes.append(starts[:0] if trie.shapes[s].tails else np.diff(starts[:len(starts) - 1]))
         self.trie, self.first_node = trie, np.cumsum([0, *map(len, sizes)], dtype=np.int64)
         sizes = np.concatenate([*sizes, [0]])
         longer = len(sizes) - np.cumsum(np.bincount(sizes))
