@@ -25,7 +25,7 @@ wheel: .venv/with-$(EXTRAS)
 	rm -rf dist
 	$(BIN)/python -m build --outdir dist > .venv/build.log || (cat .venv/build.log; false)
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder/env" && \
-	    "$$folder/env/bin/pip" install --quiet dist/*.whl && cd "$$folder" && env/bin/protsvm demo
+	    "$$folder/env/bin/pip" install --quiet --no-compile dist/*.whl && cd "$$folder" && env/bin/protsvm demo
 
 benchmarks: .venv/with-dev,esm
 	for name in close-families superfamily scop-1.53 esm; do \

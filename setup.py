@@ -6,7 +6,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-FLAGS = [] if sys.platform == "win32" else ["-O3", "-fno-strict-aliasing"]
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-strict-aliasing"]
 C_SOURCES = {"_align": ["protsvm/kernels/simd/simd.c"]}
 
 extensions = [
@@ -20,4 +20,7 @@ extensions = [
     for path in sorted(Path("protsvm").rglob("*.pyx"))
 ]
 
-setup(ext_modules=cythonize(extensions, build_dir="build/cython"))
+setup(
+    ext_modules=cythonize(extensions, build_dir="build/cython"),
+    options={"build_ext": {"parallel": True}},
+)
