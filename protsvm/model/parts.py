@@ -33,20 +33,23 @@ def prepare(
     data: Labelled, kernels: Sequence[Kernel], settings: Settings, tiles: Sequence[PathLike]
 ) -> list[Training]:
     """Plan a training for each kernel. If there are tiles, the kernel values come from them."""
-    sparse = False
+    if tiles and _are_sparse(tiles, settings.method):
+        trainings = [Training(data, each, replace(settings, method="sparse")) for each in kernels]
+        for training in trainings:
+            _read_sparse_tiles(tiles, training)
+        return trainings
     if tiles:
-        with read_archive(tiles[0], "tile", TILE_VERSION) as (facts, _):
-            sparse = facts["method"] == "sparse"
-        if settings.method != "auto" and sparse != (settings.method == "sparse"):
-            raise UsageError(f"--method {settings.method} does not go with {facts['method']} tiles")
-        if sparse:
-            settings = replace(settings, method="sparse")
-        else:
-            read_tiles(tiles, kernels, data.sequences)
-    trainings = [Training(data, kernel, settings) for kernel in kernels]
-    for training in trainings if sparse else ():
-        _read_sparse_tiles(tiles, training)
-    return trainings
+        read_tiles(tiles, kernels, data.sequences)
+    return [Training(data, each, settings) for each in kernels]
+
+
+def _are_sparse(tiles: Sequence[PathLike], method: str) -> bool:
+    """Whether the tiles are sparse. A ``method`` that does not go with them is refused."""
+    with read_archive(tiles[0], "tile", TILE_VERSION) as (facts, _):
+        sparse: bool = facts["method"] == "sparse"
+    if method != "auto" and sparse != (method == "sparse"):
+        raise UsageError(f"--method {method} does not go with {facts['method']} tiles")
+    return sparse
 
 
 def write_sparse_tile(path: PathLike, training: Training, part: int, parts: int) -> None:
