@@ -8,7 +8,6 @@ from benchmarks.common import RESULTS
 NAMES = (
     "gram",
     "solver",
-    "release",
     "throughput",
     "confidence",
     "domains",

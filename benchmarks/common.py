@@ -8,13 +8,12 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
 import protsvm
-from protsvm.sequences.datasets import DATASETS, fetch
+from protsvm.io.datasets import DATASETS, fetch
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "results" / "benchmarks"
@@ -22,16 +21,8 @@ IMAGES = ROOT / "docs" / "images"
 ENZYME_MODEL = RESULTS / "enzymes.protsvm"
 THREADS = 2
 PROTSVM = [sys.executable, "-m", "protsvm"]
-RELEASE = os.environ.get("PROTSVM_RELEASE")
-"""A checkout of an earlier release, with its extensions built in place."""
 
 _T = TypeVar("_T")
-_TIMING = """
-import os, sys, timeit, protsvm
-assert os.path.samefile(protsvm.__path__[0], "protsvm"), "protsvm is imported from elsewhere"
-with protsvm.use_threads(int(sys.argv[3])):
-    print(*timeit.repeat(sys.argv[2], sys.argv[1], repeat=3, number=1, globals=globals()))
-"""
 
 
 class Cost(NamedTuple):
@@ -94,20 +85,6 @@ def timed(function: Callable[[], _T], repeats: int = 1) -> tuple[float, _T]:
         result = function()
         times.append(time.perf_counter() - started)
     return sorted(times)[repeats // 2], result
-
-
-def beside_release(setup: str, statement: str) -> str:
-    """The time of a statement here and in ``RELEASE``. They take turns, in processes of their own.
-
-    Each has the median of nine calls.
-    """
-    words = [sys.executable, "-c", _TIMING, setup, statement, str(THREADS)]
-    times: list[list[float]] = [[], []]
-    for _ in range(3):
-        for own, tree in zip(times, (ROOT, RELEASE), strict=True):
-            own += map(float, subprocess.check_output(words, cwd=tree).split())
-    ours, theirs = map(median, times)
-    return f"{ours:.3f} s, and {theirs:.3f} s in the release: {ours / theirs:.2f} of its time"
 
 
 def measure(*command: object, log: Path | None = None) -> Cost:

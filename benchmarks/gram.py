@@ -1,7 +1,4 @@
-"""k-mer Gram matrices, from strings, against SciPy's sparse products over the same masks.
-
-With PROTSVM_RELEASE, they are also timed beside the release that is checked out there.
-"""
+"""k-mer Gram matrices, from strings, against SciPy's sparse products over the same masks."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -12,10 +9,8 @@ from scipy.sparse import csr_array
 
 import protsvm
 from benchmarks.common import (
-    RELEASE,
     RESULTS,
     THREADS,
-    beside_release,
     cli,
     public,
     timed,
@@ -23,7 +18,7 @@ from benchmarks.common import (
 )
 from benchmarks.simulate import relatives
 
-CASES = ("release", "scipy", "growth")
+CASES = ("scipy", "growth")
 # For each kernel: its window, and the weight of the masks that read so many positions.
 MASKS = {
     "mismatch(5,1)": (5, {5: 16, 4: 12, 3: 2}),
@@ -50,17 +45,6 @@ def baseline(strings: list[str], width: int, weights: dict[int, int]) -> np.ndar
             gram += weight * (counts @ counts.T).toarray()
     lengths = np.sqrt(np.maximum(gram.diagonal(), 1))
     return gram / lengths / lengths[:, None]
-
-
-def release() -> Iterator[str]:
-    if not RELEASE:
-        yield "PROTSVM_RELEASE names no release to compare with"
-        return
-    fasta = str(public("scop-1.53")[0].resolve())
-    for spec, count in (*((spec, None) for spec in MASKS), ("alignment()", 1000)):
-        setup = f"strings = [each.sequence for each in protsvm.read_fasta({fasta!r})[:{count}]]"
-        times = beside_release(setup, f"protsvm.parse_kernel({spec!r}).gram(strings)")
-        yield f"{spec} on {count or 'all'} of SCOP 1.53: {times}"
 
 
 def against_scipy() -> Iterator[str]:
@@ -97,4 +81,4 @@ def growth() -> Iterator[str]:
 
 def run(cases: Sequence[str] = CASES) -> Iterator[str]:
     for case in cases:
-        yield from {"release": release, "scipy": against_scipy, "growth": growth}[case]()
+        yield from {"scipy": against_scipy, "growth": growth}[case]()

@@ -14,7 +14,7 @@ from benchmarks.common import (
     train_enzymes,
     write_fasta,
 )
-from protsvm.sequences.sample import sample_path
+from protsvm.io.sample import sample_path
 
 
 def median(*words: object) -> Cost:

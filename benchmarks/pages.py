@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 
 import protsvm
 from benchmarks.common import IMAGES, RESULTS, cli, data, enzyme_task, labelled, public, write_fasta
-from protsvm.sequences.sample import sample_path
+from protsvm.io.sample import sample_path
 from tests.publishers import GLYCOLYSIS, PROTEOME, publish_enzymes, serve
 
 CASES = ("proteome", "evaluation", "proteins", "labels")

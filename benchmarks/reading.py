@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from benchmarks.common import RESULTS, measure, timed, write_fasta
-from protsvm.sequences.alphabet import RESIDUES
-from protsvm.sequences.tables import read_column
+from protsvm.io.alphabet import RESIDUES
+from protsvm.io.tables import read_column
 
 CASES = ("table", "set")
 TABLE = RESULTS / "reading.tsv"
 READ_SET = """
 import sys
-from protsvm.sequences.labelled import LabelSource
+from protsvm.io.labelled import LabelSource
 LabelSource(sys.argv[2]).read([sys.argv[1]], 1, False)
 """
 

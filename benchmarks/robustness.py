@@ -13,7 +13,7 @@ from pathlib import Path
 
 import protsvm
 from benchmarks.common import PROTSVM, RESULTS, cli, public, write_fasta
-from protsvm.sequences.sample import sample_path
+from protsvm.io.sample import sample_path
 
 TRAIN, MODEL = sample_path("train"), RESULTS / "robust.protsvm"
 

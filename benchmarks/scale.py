@@ -9,7 +9,7 @@ import pandas as pd
 import protsvm
 from benchmarks.common import PROTSVM, RESULTS, THREADS, cli, measure, public, write_fasta
 from benchmarks.simulate import redundant_families, relatives
-from protsvm.sequences.scop import at_level, scop_codes
+from protsvm.io.scop import at_level, scop_codes
 
 CASES = ("scope", "remote", "100k", "1m")
 QUERIES = 1000

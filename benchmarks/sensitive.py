@@ -21,15 +21,15 @@ from benchmarks import confidence
 from benchmarks.common import RESULTS, ROOT, THREADS, cli, data, measure, public, write_fasta
 from benchmarks.confidence import Task, task
 from benchmarks.simulate import shuffled
-from protsvm.arrays import Array
-from protsvm.confidence.prior import estimate_prior
-from protsvm.defaults import MIN_CONFIDENCE
+from protsvm.annotate.scorer import Scorer
+from protsvm.base.arrays import Array
+from protsvm.base.defaults import MIN_CONFIDENCE
 from protsvm.evaluation.metrics import calibration
+from protsvm.io.encoded import encode
+from protsvm.io.scop import at_level, scop_codes
 from protsvm.kernels.embedding import inference, summary
 from protsvm.kernels.embedding.network import Network
-from protsvm.predict.scorer import Scorer
-from protsvm.sequences.encoded import encode
-from protsvm.sequences.scop import at_level, scop_codes
+from protsvm.score.prior import estimate_prior
 
 SAMPLED = 40  # domains, for the vectors
 PIECES, CHIMERAS = 300, 60

@@ -1,4 +1,4 @@
-"""Make the weights in protsvm/confidence/ that a model's confidence is drawn towards.
+"""Make the weights in protsvm/score/ that a model's confidence is drawn towards.
 
     python -m benchmarks.shipped            # shipped.json
     python -m benchmarks.shipped language   # language.json, for --sensitive; after the other
@@ -19,15 +19,15 @@ import pandas as pd
 
 import protsvm
 from benchmarks.common import ROOT, data, public
-from protsvm.confidence import fitting
-from protsvm.confidence.features import FEATURE_SETS, Features
-from protsvm.confidence.fitting import Examples, Problem
-from protsvm.confidence.shipped import FILES, Belief, Beliefs
-from protsvm.confidence.weights import ANOTHER_FAMILY, Calibration, Weights
-from protsvm.sequences.encoded import encode
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
-from protsvm.sequences.scop import at_level, scop_codes
+from protsvm.io.encoded import encode
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
+from protsvm.io.scop import at_level, scop_codes
+from protsvm.score import fitting
+from protsvm.score.features import FEATURE_SETS, Features
+from protsvm.score.fitting import Examples, Problem
+from protsvm.score.shipped import FILES, Belief, Beliefs
+from protsvm.score.weights import ANOTHER_FAMILY, Calibration, Weights
 from protsvm.train.examples import Allowance
 from protsvm.train.sensitive import unsure_examples
 from protsvm.train.training import Settings, Training
@@ -171,7 +171,7 @@ def write(features: str, parts: dict[str, Beliefs]) -> None:
         return ",\n".join(f'  "{name}": {json.dumps(b._asdict())}' for name, b in beliefs.items())
 
     text = ",\n".join(f' "{part}": {{\n{lines(each)}\n }}' for part, each in parts.items())
-    (ROOT / "protsvm/confidence" / FILES[features]).write_text(f"{{\n{text}\n}}\n")
+    (ROOT / "protsvm/score" / FILES[features]).write_text(f"{{\n{text}\n}}\n")
 
 
 if __name__ == "__main__":

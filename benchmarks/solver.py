@@ -1,31 +1,15 @@
-"""All one-vs-rest SVMs of the superfamily task, against scikit-learn's SVC for each family.
+"""All one-vs-rest SVMs of the superfamily task, against scikit-learn's SVC for each family."""
 
-With PROTSVM_RELEASE, they are also timed beside the release that is checked out there.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from sklearn.svm import SVC
 
 import protsvm
-from benchmarks.common import RELEASE, RESULTS, THREADS, beside_release, superfamily_task, timed
+from benchmarks.common import THREADS, superfamily_task, timed
 
-CASES = ("release", "svc")
 SPEC = "mismatch(5,1)"
-
-
-def release() -> str:
-    if not RELEASE:
-        return "PROTSVM_RELEASE names no release to compare with"
-    train, path = superfamily_task().query("role == 'train'"), RESULTS.resolve() / "solver.npz"
-    gram = protsvm.KernelTransformer(SPEC).fit_transform(train.sequence)
-    np.savez(path, gram=gram, labels=train.superfamily.to_numpy(str))
-    setup = f"import numpy; gram, labels = numpy.load({str(path)!r}).values(); protsvm.OneVsRestSVM"
-    times = beside_release(setup, "protsvm.OneVsRestSVM(C=10).fit(gram, labels)")
-    path.unlink()
-    return f"{SPEC}, {train.superfamily.nunique()} families: {times}"
 
 
 def against_svc() -> str:
@@ -49,7 +33,6 @@ def against_svc() -> str:
     )
 
 
-def run(cases: Sequence[str] = CASES) -> Iterator[str]:
+def run() -> Iterator[str]:
     with protsvm.use_threads(THREADS):
-        for case in cases:
-            yield {"release": release, "svc": against_svc}[case]()
+        yield against_svc()

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import protsvm
-from protsvm.files import read_lines
+from protsvm.base.files import read_lines
 
 COUNT, ENZYMES, LONGEST, WORD = 1000, 400, 600, 15
 

@@ -10,9 +10,9 @@ import sys
 import numpy as np
 
 import protsvm
+from protsvm.io.alphabet import UNKNOWN
+from protsvm.io.encoded import encode
 from protsvm.kernels.embedding import _steps, inference, summary
-from protsvm.sequences.alphabet import UNKNOWN
-from protsvm.sequences.encoded import encode
 
 PIECES = 1200
 

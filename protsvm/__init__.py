@@ -7,14 +7,17 @@ module is internal, and may change in any release.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from protsvm.version import VERSION as __version__
+from protsvm.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from protsvm.errors import ProtsvmError, ProtsvmWarning
+    from protsvm.base.errors import ProtsvmError, ProtsvmWarning
+    from protsvm.base.runtime import use_threads
     from protsvm.estimators.classifier import ProteinClassifier, load_model
     from protsvm.estimators.evaluation import evaluate
     from protsvm.estimators.models import build_model, export_model, update_model
     from protsvm.estimators.transformer import KernelTransformer
+    from protsvm.io.fasta import Record, read_fasta
+    from protsvm.io.sample import load_sample
     from protsvm.kernels.algebra import poly, raw, rbf, sigmoid
     from protsvm.kernels.base import Kernel
     from protsvm.kernels.embedding.kernel import esm
@@ -22,9 +25,6 @@ if TYPE_CHECKING:
     from protsvm.kernels.kmer.kernel import gapped, mismatch, spectrum
     from protsvm.kernels.local_alignment import alignment
     from protsvm.kernels.spec import parse_kernel
-    from protsvm.runtime import use_threads
-    from protsvm.sequences.fasta import Record, read_fasta
-    from protsvm.sequences.sample import load_sample
     from protsvm.svm.estimators import NearestClassMean, OneVsRestSVM
     from protsvm.svm.mercer import check_mercer
 
@@ -63,7 +63,7 @@ __all__ = [
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "errors": "ProtsvmError ProtsvmWarning",
+    "base.errors": "ProtsvmError ProtsvmWarning",
     "kernels.algebra": "poly raw rbf sigmoid",
     "kernels.base": "Kernel",
     "kernels.embedding.kernel": "esm",
@@ -75,9 +75,9 @@ _HOMES = {
     "estimators.models": "build_model export_model update_model",
     "estimators.evaluation": "evaluate",
     "estimators.transformer": "KernelTransformer",
-    "runtime": "use_threads",
-    "sequences.fasta": "Record read_fasta",
-    "sequences.sample": "load_sample",
+    "base.runtime": "use_threads",
+    "io.fasta": "Record read_fasta",
+    "io.sample": "load_sample",
     "svm.estimators": "NearestClassMean OneVsRestSVM",
     "svm.mercer": "check_mercer",
 }

@@ -12,7 +12,7 @@ from simulated import enzymes
 import protsvm
 from protsvm.align import _align
 from protsvm.cli.app import main
-from protsvm.sequences.sample import sample_path
+from protsvm.io.sample import sample_path
 
 settings.register_profile(
     "seeded",
@@ -76,7 +76,7 @@ def write(tmp_path):
 def server(tmp_path, monkeypatch):
     """A publisher's site, on loopback."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("protsvm.download.PAUSES", (0, 0, 0))
+    monkeypatch.setattr("protsvm.base.download.PAUSES", (0, 0, 0))
     with serve(tmp_path / "site") as site:
         yield site
 

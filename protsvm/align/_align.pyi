@@ -1,4 +1,4 @@
-from protsvm.arrays import Codes, Float32s, Floats, Ints
+from protsvm.base.arrays import Codes, Float32s, Floats, Ints
 
 PATHS: list[str]
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from protsvm.align import _align
 from protsvm.align.pairwise import Alignment
-from protsvm.arrays import Codes, Float32s, Floats, Ints
-from protsvm.errors import UsageError
-from protsvm.runtime import stop_flag
-from protsvm.sequences.encoded import Sequences
+from protsvm.base.arrays import Codes, Float32s, Floats, Ints
+from protsvm.base.errors import UsageError
+from protsvm.base.runtime import stop_flag
+from protsvm.io.encoded import Sequences
 
 MAX_STEP = 20
 """Of beta times any one score or cost. It keeps a tile of the table within double precision."""

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from protsvm.arrays import Floats
-from protsvm.errors import UsageError
-from protsvm.files import read_lines
-from protsvm.sequences.alphabet import RESIDUES
+from protsvm.base.arrays import Floats
+from protsvm.base.errors import UsageError
+from protsvm.base.files import read_lines
+from protsvm.io.alphabet import RESIDUES
 
 # Henikoff and Henikoff (1992), in the order of RESIDUES. Loading Biopython would slow each start.
 _BLOSUM62 = """

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protsvm.arrays import Codes, Floats
-from protsvm.sequences.alphabet import DECODE, UNKNOWN
+from protsvm.base.arrays import Codes, Floats
+from protsvm.io.alphabet import DECODE, UNKNOWN
 
 _PAIR, _QUERY_ONLY, _TARGET_ONLY = range(3)
 _GAP = 255

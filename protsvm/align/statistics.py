@@ -12,7 +12,7 @@ import numpy as np
 
 from protsvm.align.aligner import Aligner
 from protsvm.align.matrices import blosum62
-from protsvm.arrays import Floats, Ints
+from protsvm.base.arrays import Floats, Ints
 
 # NCBI's estimates for these costs, which BLAST calls "existence 10, extension 1".
 _LAMBDA, _K = 0.243, 0.024

@@ -11,12 +11,12 @@ from typing import Annotated
 
 import typer
 
+from protsvm.base.errors import UsageError
+from protsvm.base.files import atomic, output_folder
+from protsvm.base.version import VERSION
 from protsvm.cli import evaluate, models, predict, tools, train, update
 from protsvm.cli import options as o
 from protsvm.cli.console import command, tell
-from protsvm.errors import UsageError
-from protsvm.files import atomic, output_folder
-from protsvm.version import VERSION
 
 _app = typer.Typer(
     add_completion=False,
@@ -49,7 +49,7 @@ def demo(
     names = ("train.fa", "queries.fa", "model.protsvm", "calls.tsv", "evaluation")
     training, queries, model, calls, report = (str(output / name) for name in names)
     with command(), output_folder(output, "demo", names[:-1], []):
-        from protsvm.sequences.sample import sample_path
+        from protsvm.io.sample import sample_path
 
         for name in names[:2]:
             path, sample = output / name, sample_path(Path(name).stem).read_bytes()

@@ -10,8 +10,8 @@ from typing import Any
 
 from typer import Exit
 
-from protsvm.errors import ProtsvmError, ProtsvmWarning, UsageError
-from protsvm.runtime import Advance, report_progress, use_threads
+from protsvm.base.errors import ProtsvmError, ProtsvmWarning, UsageError
+from protsvm.base.runtime import Advance, report_progress, use_threads
 
 _BAR_DELAY = 0.5  # seconds before a task gets a bar
 _LOG_EVERY = 30  # seconds between lines of progress, where there is no terminal

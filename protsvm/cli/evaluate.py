@@ -8,11 +8,11 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from protsvm import defaults
+from protsvm.base import defaults
+from protsvm.base.errors import UsageError
+from protsvm.base.files import output_folder
 from protsvm.cli import options as o
 from protsvm.cli.console import command
-from protsvm.errors import UsageError
-from protsvm.files import output_folder
 
 
 def evaluate(
@@ -75,19 +75,19 @@ def evaluate(
 ) -> None:
     """Measure how well each family is recognised, and write a report."""
     with command(threads, quiet) as say, ExitStack() as stack:
+        from protsvm.annotate.calls import Threshold
         from protsvm.evaluation import summary
         from protsvm.evaluation.setup import Splitting, make_methods
         from protsvm.gram.tiles import read_tiles
+        from protsvm.io.encoded import encode
+        from protsvm.io.fasta import read_all
+        from protsvm.io.labelled import LabelSource
         from protsvm.kernels.external import Precomputed
         from protsvm.kernels.spec import parse_kernel
-        from protsvm.predict.calls import Threshold
         from protsvm.reports.conclusion import headline
         from protsvm.reports.description import evaluation_summary
         from protsvm.reports.evaluation_files import FILES, write_evaluation
         from protsvm.reports.gram_files import read_gram
-        from protsvm.sequences.encoded import encode
-        from protsvm.sequences.fasta import read_all
-        from protsvm.sequences.labelled import LabelSource
         from protsvm.svm.solver import check_c
         from protsvm.train.training import Settings
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from typer import Context
 
+from protsvm.base.defaults import EXPORT_SETTINGS
 from protsvm.cli.console import command
-from protsvm.defaults import EXPORT_SETTINGS
 
 
 def open_folder(context: Context, seqs: list[str]) -> list[str]:

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from protsvm import defaults
+from protsvm.base import defaults
+from protsvm.base.endings import OWN
+from protsvm.base.errors import UsageError
+from protsvm.base.files import check_output
 from protsvm.cli import options as o
 from protsvm.cli.console import command
 from protsvm.databases.catalogue import DATABASES, find
-from protsvm.endings import OWN
-from protsvm.errors import UsageError
-from protsvm.files import check_output
 
 
 def build(

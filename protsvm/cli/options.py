@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from typer import Argument, BadParameter, Option
 
-from protsvm import defaults
+from protsvm.base import defaults
 from protsvm.cli.folders import open_folder
 
 

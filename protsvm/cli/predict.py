@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from protsvm import defaults
+from protsvm.base import defaults
+from protsvm.base.endings import TABLE, format_of
+from protsvm.base.errors import UsageError
+from protsvm.base.files import check_output, output_folder, text_output
 from protsvm.cli import options as o
 from protsvm.cli.console import command
-from protsvm.endings import TABLE, format_of
-from protsvm.errors import UsageError
-from protsvm.files import check_output, output_folder, text_output
 
 if TYPE_CHECKING:
-    from protsvm.predict.calls import Row
-    from protsvm.predict.table import TableMaker
+    from protsvm.annotate.calls import Row
+    from protsvm.annotate.table import TableMaker
+    from protsvm.io.fasta import Record
     from protsvm.reports.tables import Write
-    from protsvm.sequences.fasta import Record
 
 _Report = Annotated[
     Path | None, Option(metavar="FILE", help="Also write one HTML page about the whole run.")
@@ -54,13 +54,13 @@ def classify(
 ) -> None:
     """Say which family each sequence belongs to, if any, and how surely."""
     with command(threads, quiet) as say:
+        from protsvm.annotate.calls import Threshold
+        from protsvm.annotate.classify import Classifier
+        from protsvm.annotate.counts import Counts
+        from protsvm.annotate.scorer import Scorer
+        from protsvm.io.fasta import stream_all
         from protsvm.model.storage import read_model
-        from protsvm.predict.calls import Threshold
-        from protsvm.predict.classify import Classifier
-        from protsvm.predict.counts import Counts
-        from protsvm.predict.scorer import Scorer
         from protsvm.reports.tables import check_size, open_table, write_table
-        from protsvm.sequences.fasta import stream_all
 
         threshold = Threshold(min_confidence, o.parse_prior(unknown_prior))
         for path in (output, counts or output):
@@ -99,12 +99,12 @@ def scan(
 ) -> None:
     """Find each domain of whole proteins."""
     with command(threads, quiet) as say:
+        from protsvm.annotate.calls import Threshold
+        from protsvm.annotate.scan import Scanner
+        from protsvm.annotate.scorer import Scorer
+        from protsvm.io.fasta import stream_all
         from protsvm.model.storage import read_model
-        from protsvm.predict.calls import Threshold
-        from protsvm.predict.scan import Scanner
-        from protsvm.predict.scorer import Scorer
         from protsvm.reports.tables import open_gff, open_table
-        from protsvm.sequences.fasta import stream_all
 
         threshold = Threshold(min_confidence, o.parse_prior(unknown_prior))
         check_output(output, [model, *seqs])
@@ -181,10 +181,10 @@ def explain(
 ) -> None:
     """Show which residues and training sequences a score rests on."""
     with command(threads, quiet):
+        from protsvm.annotate.scorer import Scorer
+        from protsvm.io.fasta import stream_all
         from protsvm.model.storage import read_model
-        from protsvm.predict.scorer import Scorer
         from protsvm.reports.explanation import TABLES, WORDS, write_explanations
-        from protsvm.sequences.fasta import stream_all
 
         trained = read_model(model)
         if family is not None and family not in trained.data.families:

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from protsvm import defaults
+from protsvm.base import defaults
+from protsvm.base.errors import UsageError
+from protsvm.base.files import check_output
 from protsvm.cli import options as o
 from protsvm.cli.console import command
-from protsvm.errors import UsageError
-from protsvm.files import check_output
 
 
 class GramFormat(StrEnum):
@@ -53,13 +53,13 @@ def gram(
     with command(threads, quiet):
         import numpy as np
 
+        from protsvm.base.machine import require_memory
+        from protsvm.io.encoded import encode
+        from protsvm.io.fasta import read_all
+        from protsvm.io.labelled import LabelSource
         from protsvm.kernels.spec import parse_kernel
-        from protsvm.machine import require_memory
         from protsvm.reports import gram_files
         from protsvm.reports.tables import check_size
-        from protsvm.sequences.encoded import encode
-        from protsvm.sequences.fasta import read_all
-        from protsvm.sequences.labelled import LabelSource
 
         source = LabelSource(
             labels,
@@ -110,7 +110,7 @@ def datasets(
 ) -> None:
     """List the public benchmark sets, or fetch one."""
     with command():
-        from protsvm.sequences.datasets import DATASETS, fetch, locate
+        from protsvm.io.datasets import DATASETS, fetch, locate
 
         if name is not None:
             print(fetch(name))

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from typer import Option
 
-from protsvm import defaults
+from protsvm.base import defaults
+from protsvm.base.endings import OWN
+from protsvm.base.errors import UsageError
+from protsvm.base.files import check_output
 from protsvm.cli import options as o
 from protsvm.cli.console import command
-from protsvm.endings import OWN
-from protsvm.errors import UsageError
-from protsvm.files import check_output
 
 
 def train(
@@ -57,11 +57,11 @@ def train(
 ) -> None:
     """Learn families from labelled sequences, and save a model."""
     with command(threads, quiet) as say:
+        from protsvm.io.groups import read_groups
+        from protsvm.io.labelled import LabelSource, read_sequences
         from protsvm.kernels.spec import parse_kernel
         from protsvm.model.storage import save_model
         from protsvm.reports.description import training_summary
-        from protsvm.sequences.groups import read_groups
-        from protsvm.sequences.labelled import LabelSource, read_sequences
         from protsvm.svm.solver import check_c
         from protsvm.train import folder, parts, training
 
@@ -136,8 +136,8 @@ def tile(
     """Compute one part of a Gram matrix, or of the embeddings, for --tiles."""
     with command(threads, quiet):
         from protsvm.gram.tiles import write_tile
+        from protsvm.io.labelled import LabelSource, read_sequences
         from protsvm.kernels.spec import parse_kernel
-        from protsvm.sequences.labelled import LabelSource, read_sequences
         from protsvm.train.parts import write_embedding_tile, write_sparse_tile
 
         source = LabelSource(
@@ -188,9 +188,9 @@ def solve(
 ) -> None:
     """Train the SVMs of one group of families, for train --solutions."""
     with command(threads, quiet):
+        from protsvm.io.groups import read_groups
+        from protsvm.io.labelled import LabelSource
         from protsvm.kernels.spec import parse_kernel
-        from protsvm.sequences.groups import read_groups
-        from protsvm.sequences.labelled import LabelSource
         from protsvm.svm.solver import check_c
         from protsvm.train import parts
         from protsvm.train.training import Settings

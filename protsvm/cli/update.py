@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from protsvm.base.endings import OWN
+from protsvm.base.errors import UsageError
+from protsvm.base.files import check_output
 from protsvm.cli import options as o
 from protsvm.cli.console import command
-from protsvm.endings import OWN
-from protsvm.errors import UsageError
-from protsvm.files import check_output
 
 
 def update(
@@ -46,8 +46,8 @@ def update(
     with command(threads, quiet) as say:
         if not (seqs or labels or label_names or remove or remove_family):
             raise UsageError("give sequences to add, --labels, --remove or --remove-family")
+        from protsvm.io.labelled import LabelSource
         from protsvm.model.storage import read_model, save_model
-        from protsvm.sequences.labelled import LabelSource
         from protsvm.train import change_files, changes
         from protsvm.train.update import update as updated
 

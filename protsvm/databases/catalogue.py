@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from protsvm.errors import UsageError
+from protsvm.base.errors import UsageError
 
 
 class Published(NamedTuple):

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from Bio.ExPASy import Enzyme
 
+from protsvm.base.errors import ProtsvmError, name_some
+from protsvm.base.files import printable, read_lines
+from protsvm.base.runtime import warn
 from protsvm.databases.layout import in_header, unexpected
-from protsvm.errors import ProtsvmError, name_some
-from protsvm.files import printable, read_lines
-from protsvm.runtime import warn
-from protsvm.sequences.fasta import stream_fasta
-from protsvm.sequences.labelled import Labelled, LabelSource
-from protsvm.sequences.labels import node_of
+from protsvm.io.fasta import stream_fasta
+from protsvm.io.labelled import Labelled, LabelSource
+from protsvm.io.labels import node_of
 
 _NUMBER = re.compile(r"\d+\.\d+\.\d+\.n?\d+")  # "n" marks a preliminary number
 _CLASS = re.compile(r"(\d+\. *[\d-]+\. *[\d-]+\.-) +(\S.*)")

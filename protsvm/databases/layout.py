@@ -4,8 +4,8 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from protsvm.errors import ProtsvmError
-from protsvm.files import printable, read_lines
+from protsvm.base.errors import ProtsvmError
+from protsvm.base.files import printable, read_lines
 
 _HEADER_LINES = 40
 

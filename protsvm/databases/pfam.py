@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from protsvm.base.runtime import warn
 from protsvm.databases.layout import in_header, unexpected
-from protsvm.runtime import warn
-from protsvm.sequences.labelled import Labelled, LabelSource
+from protsvm.io.labelled import Labelled, LabelSource
 
 
 def read(version: Path, seeds: Path) -> tuple[Labelled, str]:

@@ -4,13 +4,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from protsvm.base.download import download, is_web_page
+from protsvm.base.endings import COMPRESSED
+from protsvm.base.errors import ProtsvmError, UsageError, name_some
+from protsvm.base.files import checksum
 from protsvm.databases import enzymes, pfam, scope
 from protsvm.databases.catalogue import Published, find
-from protsvm.download import download, is_web_page
-from protsvm.endings import COMPRESSED
-from protsvm.errors import ProtsvmError, UsageError, name_some
-from protsvm.files import checksum
-from protsvm.sequences.labelled import Labelled
+from protsvm.io.labelled import Labelled
 
 _READERS: dict[str, Any] = {"enzymes": enzymes.read, "scope": scope.read, "pfam": pfam.read}
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from protsvm.base.errors import ProtsvmError
 from protsvm.databases.layout import in_header, unexpected
-from protsvm.errors import ProtsvmError
-from protsvm.sequences.fasta import read_all
-from protsvm.sequences.labelled import Labelled, LabelSource
-from protsvm.sequences.scop import read_descriptions, scop_codes
+from protsvm.io.fasta import read_all
+from protsvm.io.labelled import Labelled, LabelSource
+from protsvm.io.scop import read_descriptions, scop_codes
 
 _TRUE_CLASSES = "abcdefg"  # the others hold peptides, designed proteins, tags and the like
 

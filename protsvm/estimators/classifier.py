@@ -11,30 +11,30 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from protsvm import defaults
-from protsvm.arrays import Array, Floats
-from protsvm.confidence.weights import Ranking, softmax, spread_shares
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.annotate.calls import Threshold
+from protsvm.annotate.classify import Classifier
+from protsvm.annotate.columns import ALIGNMENT_COLUMNS
+from protsvm.annotate.explain import Explainer
+from protsvm.annotate.scan import Scanner
+from protsvm.annotate.scorer import Scorer
+from protsvm.annotate.table import TableMaker
+from protsvm.base import defaults
+from protsvm.base.arrays import Array, Floats
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.files import PathLike, check_output, text_output
 from protsvm.estimators.targets import given_names, in_order, read_targets
 from protsvm.estimators.transformer import SequenceEstimator
-from protsvm.files import PathLike, check_output, text_output
+from protsvm.io.encoded import SequenceInput, encode
+from protsvm.io.fasta import as_records
+from protsvm.io.groups import group_numbers
+from protsvm.io.labelled import Labelled
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.storage import read_model, save_model
 from protsvm.model.trained import Model
-from protsvm.predict.calls import Threshold
-from protsvm.predict.classify import Classifier
-from protsvm.predict.columns import ALIGNMENT_COLUMNS
-from protsvm.predict.explain import Explainer
-from protsvm.predict.scan import Scanner
-from protsvm.predict.scorer import Scorer
-from protsvm.predict.table import TableMaker
 from protsvm.reports.description import model_facts
 from protsvm.reports.run_page import reported
-from protsvm.sequences.encoded import SequenceInput, encode
-from protsvm.sequences.fasta import as_records
-from protsvm.sequences.groups import group_numbers
-from protsvm.sequences.labelled import Labelled
+from protsvm.score.weights import Ranking, softmax, spread_shares
 from protsvm.svm.estimators import two_class_form
 from protsvm.train.training import Settings, train
 

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from protsvm import defaults
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.annotate.calls import Threshold
+from protsvm.base import defaults
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.files import PathLike, output_folder
 from protsvm.estimators.targets import given_names, in_order, read_targets
 from protsvm.evaluation import summary
 from protsvm.evaluation.setup import Splitting, make_methods
-from protsvm.files import PathLike, output_folder
+from protsvm.io.encoded import SequenceInput, encode
+from protsvm.io.fasta import Record, as_records
+from protsvm.io.labelled import LabelSource
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.spec import parse_kernel
-from protsvm.predict.calls import Threshold
 from protsvm.reports.evaluation_files import FILES, write_evaluation
-from protsvm.sequences.encoded import SequenceInput, encode
-from protsvm.sequences.fasta import Record, as_records
-from protsvm.sequences.labelled import LabelSource
 from protsvm.svm.solver import check_c
 from protsvm.train.training import Settings
 

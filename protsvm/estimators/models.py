@@ -8,19 +8,19 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from protsvm import defaults
+from protsvm.base import defaults
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.files import PathLike
 from protsvm.databases.catalogue import DATABASES
 from protsvm.databases.prepare import prepare
-from protsvm.errors import ProtsvmError, UsageError
 from protsvm.estimators.classifier import ProteinClassifier, adopting
 from protsvm.estimators.targets import given_names, read_targets
-from protsvm.files import PathLike
+from protsvm.io.encoded import SequenceInput, as_items, encode
+from protsvm.io.fasta import as_records
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.trained import Model
-from protsvm.sequences.encoded import SequenceInput, as_items, encode
-from protsvm.sequences.fasta import as_records
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
 from protsvm.train import folder
 from protsvm.train.changes import Change, revise
 from protsvm.train.training import Settings, train

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from protsvm.errors import ProtsvmError, UsageError, name_some
-from protsvm.runtime import warn
-from protsvm.sequences.labels import Labels
-from protsvm.sequences.names import nameable
+from protsvm.base.errors import ProtsvmError, UsageError, name_some
+from protsvm.base.runtime import warn
+from protsvm.io.labels import Labels
+from protsvm.io.names import nameable
 from protsvm.svm.estimators import encode_classes
 
 _LIST_SEPARATOR = ";"

@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from protsvm import defaults
-from protsvm.arrays import Array, Floats
-from protsvm.errors import ProtsvmError
+from protsvm.base import defaults
+from protsvm.base.arrays import Array, Floats
+from protsvm.base.errors import ProtsvmError
+from protsvm.io.encoded import SequenceInput, encode
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.spec import parse_kernel
-from protsvm.sequences.encoded import SequenceInput, encode
 from protsvm.svm.mercer import ridge_for
 
 

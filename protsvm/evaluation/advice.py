@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from protsvm.arrays import Bools, Floats, Ints
+from protsvm.base.arrays import Bools, Floats, Ints
 from protsvm.evaluation import metrics
 
 ERRORS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)

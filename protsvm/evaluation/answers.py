@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protsvm.arrays import Array, Floats, Ints
-from protsvm.confidence.sources import hit_merits
+from protsvm.annotate.calls import DIGITS, Threshold
+from protsvm.annotate.columns import label_columns
+from protsvm.annotate.prior import fixed_prior
+from protsvm.annotate.scorer import Scorer
+from protsvm.base.arrays import Array, Floats, Ints
+from protsvm.base.runtime import parallel_map, task
 from protsvm.evaluation.outcome import Neighbours
+from protsvm.io.encoded import Sequences
 from protsvm.model.trained import Model
-from protsvm.predict.calls import DIGITS, Threshold
-from protsvm.predict.columns import label_columns
-from protsvm.predict.prior import fixed_prior
-from protsvm.predict.scorer import Scorer
-from protsvm.runtime import parallel_map, task
-from protsvm.sequences.encoded import Sequences
+from protsvm.score.sources import hit_merits
 from protsvm.svm import _apply
 
 _BATCH = 64

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import stats
 
-from protsvm.arrays import Bools, Floats
+from protsvm.base.arrays import Bools, Floats
 
 RANKING_METRICS = ("roc", "roc50", "average_precision")
 

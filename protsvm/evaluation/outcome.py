@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from protsvm.arrays import Array, Bools, Floats, Ints
+from protsvm.base.arrays import Array, Bools, Floats, Ints
 from protsvm.kernels.base import Kernel
 
 

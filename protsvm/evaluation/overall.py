@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import f1_score, recall_score
 
-from protsvm.arrays import Array, Bools, Floats
+from protsvm.base.arrays import Array, Bools, Floats
 from protsvm.evaluation import metrics
 from protsvm.evaluation.advice import advise, judge_calibration
 from protsvm.evaluation.outcome import Calls, Outcome
@@ -80,7 +80,7 @@ class Judged:
                     zip(true[wrong].tolist(), best[wrong].tolist(), strict=True)
                 ).most_common(10)
             ],
-            "levels": self._levels() if labels.hierarchy else None,
+            "levels": self._levels() if labels.has_tree else None,
             "all_labels": self._all_labels() if labels.separator else None,
         }
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from protsvm.errors import UsageError
+from protsvm.base.errors import UsageError
+from protsvm.base.machine import require_memory
 from protsvm.evaluation.outcome import Method
 from protsvm.evaluation.setup import Study
 from protsvm.gram.tiles import memoise
-from protsvm.machine import require_memory
 from protsvm.train.plan import SYNONYMS, Size, choose_plan
 from protsvm.train.training import Settings
 from protsvm.train.training_set import TrainingSet

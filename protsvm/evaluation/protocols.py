@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from protsvm.arrays import Bools, Ints
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.arrays import Bools, Ints
+from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.gram.sparse import symmetric
+from protsvm.hits.graph import find_edges
+from protsvm.hits.prefilter import Prefilter, set_up_search
+from protsvm.io.encoded import Sequences
+from protsvm.io.labelled import Labelled
+from protsvm.io.scop import at_level
 from protsvm.kernels.local_alignment import alignment
-from protsvm.search.graph import find_edges
-from protsvm.search.prefilter import Prefilter, set_up_search
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.scop import at_level
 from protsvm.train.folds import deal, merged_groups
 
 _FEWEST_HELD_OUT, _FEWEST_KEPT = 5, 10  # positives of a remote-homology task, as in Liao & Noble

@@ -7,20 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from protsvm import defaults
-from protsvm.arrays import Ints
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base import defaults
+from protsvm.base.arrays import Ints
+from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.evaluation import protocols
 from protsvm.evaluation.outcome import Method
 from protsvm.evaluation.protocols import Protocol
+from protsvm.io.encoded import Sequences
+from protsvm.io.fasta import Record
+from protsvm.io.groups import group_numbers
+from protsvm.io.labelled import Labelled, LabelSource, require_unique_ids
+from protsvm.io.scop import scop_codes
+from protsvm.io.tables import GROUP_TITLES, read_column, read_membership
 from protsvm.kernels.base import Kernel
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.fasta import Record
-from protsvm.sequences.groups import group_numbers
-from protsvm.sequences.labelled import Labelled, LabelSource, require_unique_ids
-from protsvm.sequences.labels import Labels
-from protsvm.sequences.scop import scop_codes
-from protsvm.sequences.tables import GROUP_TITLES, read_column, read_membership
 from protsvm.train.background import unrelated_to
 
 
@@ -167,7 +166,9 @@ def _with_background(
         data,
         ids=[*data.ids, *(record.id for record in others)],
         sequences=Sequences.from_parts([*data.sequences.parts, *distinct]),
-        labels=Labels.of(labels, data.labels.separator, data.labels.hierarchy),
+        labels=data.labels.like(labels),
+        fragments=None,
+        gaps=None,
     )
     added = np.arange(len(joined)) >= len(data)
     return Study(

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from protsvm.errors import ProtsvmError, UsageError, name_some
+from protsvm.annotate.calls import Threshold
+from protsvm.base.errors import ProtsvmError, UsageError, name_some
 from protsvm.evaluation import metrics
 from protsvm.evaluation.comparison import BASELINE, compare, conclude
 from protsvm.evaluation.mistakes import Mistake, find_mistakes
@@ -18,7 +19,6 @@ from protsvm.evaluation.overall import Judged
 from protsvm.evaluation.planning import prepare
 from protsvm.evaluation.setup import Study
 from protsvm.evaluation.trials import Trials
-from protsvm.predict.calls import Threshold
 from protsvm.train.training import Settings
 
 

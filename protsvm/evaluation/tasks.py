@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protsvm.confidence.sources import hit_merits
 from protsvm.evaluation.metrics import ranking_metrics
 from protsvm.evaluation.outcome import Method, Neighbours, Scored
 from protsvm.evaluation.protocols import Task
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.index import Index
-from protsvm.sequences.encoded import Sequences
+from protsvm.score.sources import hit_merits
 from protsvm.svm.mercer import ridge_for
 from protsvm.svm.solver import SVMSet, check_c, solve
 from protsvm.svm.weights import signed_limits

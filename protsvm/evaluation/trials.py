@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from protsvm.arrays import Ints
+from protsvm.annotate.calls import Threshold
+from protsvm.base.arrays import Ints
+from protsvm.base.runtime import parallel_map, task
 from protsvm.evaluation.answers import Answers, answer
 from protsvm.evaluation.outcome import Calls, Method, Outcome, Scored
 from protsvm.evaluation.protocols import Fold, Protocol
 from protsvm.evaluation.tasks import run_task
 from protsvm.evaluation.truth import Truth
-from protsvm.predict.calls import Threshold
-from protsvm.runtime import parallel_map, task
-from protsvm.sequences.labelled import Labelled
+from protsvm.io.labelled import Labelled
 from protsvm.train.training import Settings, train
 from protsvm.train.training_set import content_order
 

@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from protsvm.arrays import Bools, Ints
+from protsvm.base.arrays import Bools, Ints
+from protsvm.io.labels import Labels
 from protsvm.model.tree import Tree
-from protsvm.sequences.labels import Labels, node_of
 
 Node: TypeAlias = tuple[str, ...]
 
@@ -24,7 +24,7 @@ class Truth:
         self.labels = labels
         self.code_of = {family: code for code, family in enumerate(labels.families)}
         self.paths = [self.path(family) for family in labels.families]
-        tree = Tree(labels.families, labels.hierarchy)
+        tree = Tree(labels)
         self.inner = tree.inner
         """The labels that have others below them."""
         self.exact: Ints = np.add.reduceat(~self.inner[labels.codes], labels.starts[:-1], dtype=int)
@@ -33,7 +33,7 @@ class Truth:
 
     def path(self, label: str) -> Node:
         """A label's place in the tree. Without a tree, each label is at the top."""
-        return node_of(label, self.labels.hierarchy) if self.labels.hierarchy else (label,)
+        return self.labels.path(label)
 
     def codes(self, row: int) -> list[int]:
         """One sequence's labels."""

@@ -1,4 +1,4 @@
-from protsvm.arrays import Floats, Ints
+from protsvm.base.arrays import Floats, Ints
 
 def block(
     starts: Ints, columns: Ints, values: Floats, chosen: Ints

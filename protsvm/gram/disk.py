@@ -4,9 +4,9 @@ import tempfile
 
 import numpy as np
 
-from protsvm.arrays import Floats
+from protsvm.base.arrays import Floats
+from protsvm.base.runtime import for_blocks
 from protsvm.kernels.index import COMPARING, Index
-from protsvm.runtime import for_blocks
 
 _BLOCK_CELLS = 4_000_000
 

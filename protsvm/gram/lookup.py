@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protsvm.arrays import Floats, Ints
+from protsvm.base.arrays import Floats, Ints
+from protsvm.hits.hits import Hits, Precision, Rows
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.index import Index
-from protsvm.search.hits import Hits, Precision, Rows
-from protsvm.sequences.encoded import Sequences
 
 
 @dataclass(frozen=True)

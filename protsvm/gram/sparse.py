@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from protsvm.arrays import Ints, spans
+from protsvm.base.arrays import Ints, spans
 from protsvm.gram import _blocks
-from protsvm.search.graph import Edges
-from protsvm.search.hits import ranks_within
+from protsvm.hits.graph import Edges
+from protsvm.hits.hits import ranks_within
 
 
 def symmetric(edges: Edges, size: int, diagonal: Ints, value: float = 1) -> Any:

@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from protsvm.archive import prefixed, read_archive, section, stored, write_archive
-from protsvm.arrays import Floats
-from protsvm.errors import ProtsvmError
-from protsvm.files import PathLike
+from protsvm.base.archive import prefixed, read_archive, section, stored, write_archive
+from protsvm.base.arrays import Floats
+from protsvm.base.errors import ProtsvmError
+from protsvm.base.files import PathLike
 from protsvm.gram.disk import disk_matrix
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel, Kernel
 from protsvm.kernels.index import mirror
 from protsvm.kernels.memo import Memo
-from protsvm.sequences.encoded import Sequences
 
 TILE_VERSION = 1
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from protsvm.arrays import Floats
+from protsvm.base.arrays import Floats
 from protsvm.kernels.base import HUGE, Expression, Kernel, Raw
 from protsvm.kernels.combined import Entries
 from protsvm.kernels.parameters import call, number, whole

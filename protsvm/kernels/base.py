@@ -11,14 +11,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from protsvm.arrays import Array, Floats
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.arrays import Array, Floats
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.hits.hits import Precision
+from protsvm.io.encoded import SequenceInput, Sequences, encode
 from protsvm.kernels.combined import CombinedIndex, Entries
 from protsvm.kernels.index import Index, Statistics, inverse_root
 from protsvm.kernels.memo import Memo
 from protsvm.kernels.parameters import call, number
-from protsvm.search.hits import Precision
-from protsvm.sequences.encoded import SequenceInput, Sequences, encode
 
 MAX_BASES = 32
 HUGE = 1e30

@@ -5,10 +5,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from protsvm.arrays import Floats, Ints
+from protsvm.base.arrays import Floats, Ints
+from protsvm.hits.hits import Hits, Precision, Rows
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.index import Aligning, Index, Statistics
-from protsvm.search.hits import Hits, Precision, Rows
-from protsvm.sequences.encoded import Sequences
 
 
 class Entries(NamedTuple):

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from protsvm.arrays import Floats
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.arrays import Floats
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.hits.hits import Precision, Rows
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.algebra import raw
 from protsvm.kernels.base import BaseKernel, Kernel
 from protsvm.kernels.index import Index, Statistics
 from protsvm.kernels.memo import Memo
 from protsvm.kernels.parameters import call
-from protsvm.search.hits import Precision, Rows
-from protsvm.sequences.encoded import Sequences
 
 
 def custom(function: Callable[[str, str], float]) -> Kernel:

@@ -8,12 +8,12 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from protsvm.align.aligner import Aligner
-from protsvm.arrays import Array, Floats, Ints
-from protsvm.errors import ProtsvmError
+from protsvm.base.arrays import Array, Floats, Ints
+from protsvm.base.errors import ProtsvmError
+from protsvm.base.runtime import for_blocks
+from protsvm.hits.hits import Hits, Precision, Rows
+from protsvm.io.encoded import Sequences
 from protsvm.kernels import _matrix
-from protsvm.runtime import for_blocks
-from protsvm.search.hits import Hits, Precision, Rows
-from protsvm.sequences.encoded import Sequences
 
 Statistics: TypeAlias = dict[str, Array]
 """What a base kernel works out about each sequence by itself: arrays with a row for each."""

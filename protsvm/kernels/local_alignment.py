@@ -16,15 +16,15 @@ import numpy as np
 
 from protsvm.align.aligner import MAX_STEP, Aligner, each_row, relative_speed
 from protsvm.align.matrices import check_name, load_scores
-from protsvm.archive import stored
-from protsvm.arrays import Array, Codes, Floats, Ints
+from protsvm.base.archive import stored
+from protsvm.base.arrays import Array, Codes, Floats, Ints
+from protsvm.base.runtime import for_blocks
+from protsvm.hits.hits import Hits, Precision, Rows
+from protsvm.io.alphabet import UNKNOWN
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel, Kernel
 from protsvm.kernels.index import COMPARING, Index, Statistics
 from protsvm.kernels.parameters import call, number
-from protsvm.runtime import for_blocks
-from protsvm.search.hits import Hits, Precision, Rows
-from protsvm.sequences.alphabet import UNKNOWN
-from protsvm.sequences.encoded import Sequences
 
 _BACKGROUND = 32
 _BACKGROUND_LENGTH = 160

@@ -4,9 +4,9 @@ from typing import Self
 
 import numpy as np
 
-from protsvm.arrays import Floats, Ints
-from protsvm.search.hits import Precision
-from protsvm.sequences.encoded import Sequences
+from protsvm.base.arrays import Floats, Ints
+from protsvm.hits.hits import Precision
+from protsvm.io.encoded import Sequences
 
 
 class Memo:

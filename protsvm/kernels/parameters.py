@@ -4,7 +4,7 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
-from protsvm.errors import UsageError
+from protsvm.base.errors import UsageError
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from protsvm.errors import UsageError
+from protsvm.base.errors import UsageError
 from protsvm.kernels.algebra import poly, raw, rbf, sigmoid
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.embedding.kernel import esm

@@ -9,8 +9,8 @@ from typing import Any, Self, get_args, get_origin, overload
 
 import numpy as np
 
-from protsvm.archive import stored, stored_starts
-from protsvm.arrays import Array, Codes, Ints
+from protsvm.base.archive import stored, stored_starts
+from protsvm.base.arrays import Array, Codes, Ints
 
 
 def parsed(value: Any, form: Any, name: str) -> Any:

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from protsvm import defaults
-from protsvm.archive import prefixed, section, stored
-from protsvm.arrays import Array
-from protsvm.confidence.evidence import FamilyStatistics
-from protsvm.confidence.prior import Prior
-from protsvm.confidence.shipped import shipped
+from protsvm.base import defaults
+from protsvm.base.archive import prefixed, section, stored
+from protsvm.base.arrays import Array
+from protsvm.io.encoded import Sequences
+from protsvm.io.labels import Labels
 from protsvm.model.manifest import Texts, parsed
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.labels import Labels
+from protsvm.score.evidence import FamilyStatistics
+from protsvm.score.prior import Prior
+from protsvm.score.shipped import shipped
 
 _CANDIDATES = 500
 

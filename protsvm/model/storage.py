@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from protsvm.archive import (
+from protsvm.base.archive import (
     prefixed,
     read_archive,
     section,
@@ -15,27 +15,27 @@ from protsvm.archive import (
     stored_starts,
     write_archive,
 )
-from protsvm.arrays import Array
-from protsvm.confidence.evidence import FamilyStatistics
-from protsvm.confidence.features import FEATURE_SETS
-from protsvm.confidence.prior import Prior
-from protsvm.confidence.shipped import shipped
-from protsvm.confidence.weights import Calibration
-from protsvm.errors import ProtsvmError
-from protsvm.files import PathLike
+from protsvm.base.arrays import Array
+from protsvm.base.errors import ProtsvmError
+from protsvm.base.files import PathLike
+from protsvm.hits.clusters import Clusters
+from protsvm.hits.graph import Edges
+from protsvm.hits.prefilter import DEFAULT_CANDIDATES, Prefilter, SearchSetup
+from protsvm.io.alphabet import UNKNOWN
+from protsvm.io.encoded import Sequences
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
 from protsvm.kernels.embedding.residues import ResidueKernel
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.manifest import Texts, parsed
 from protsvm.model.migration import from_format_1
 from protsvm.model.record import TrainingRecord
 from protsvm.model.trained import FORMAT_VERSION, Model, Stage
-from protsvm.search.clusters import Clusters
-from protsvm.search.graph import Edges
-from protsvm.search.prefilter import DEFAULT_CANDIDATES, Prefilter, SearchSetup
-from protsvm.sequences.alphabet import UNKNOWN
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
+from protsvm.score.evidence import FamilyStatistics
+from protsvm.score.features import FEATURE_SETS
+from protsvm.score.prior import Prior
+from protsvm.score.shipped import shipped
+from protsvm.score.weights import Calibration
 from protsvm.svm.solver import SVMSet
 
 _BULK = "sequences/codes$|search/(letters|starts|places)$|graph/|stage/1/.*/vectors$"
@@ -64,6 +64,7 @@ def save_model(model: Model, path: PathLike) -> None:
         "descriptions": {name: data.descriptions[name] for name in described},
         "label_separator": data.labels.separator,
         "hierarchy": data.labels.hierarchy,
+        "parents": dict(data.labels.parents),
         "search": {"kind": search.kind, "candidates": search.candidates},
         "stages": [
             {"kernel": str(stage.kernel), "calibration": asdict(stage.calibration)}
@@ -134,6 +135,7 @@ def _training_set(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> L
         stored_starts(arrays, "labels/starts", len(sequences), len(codes)),
         codes,
         *(parsed(manifest[key], str | None, key) for key in ("label_separator", "hierarchy")),
+        parsed(manifest.get("parents", {}), Mapping[str, str], "parents"),
     )
     counts = np.diff(labels.starts)
     if families != sorted(set(families)) or not labels.sizes.all():

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from protsvm.arrays import Array, Floats
-from protsvm.confidence.evidence import FamilyStatistics
-from protsvm.confidence.prior import Prior
-from protsvm.confidence.weights import Calibration
+from protsvm.base.arrays import Array, Floats
+from protsvm.hits.prefilter import SearchSetup
+from protsvm.io.labelled import Labelled
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.index import Index, Statistics
 from protsvm.model.record import TrainingRecord
 from protsvm.model.tree import Tree
-from protsvm.search.prefilter import SearchSetup
-from protsvm.sequences.labelled import Labelled
+from protsvm.score.evidence import FamilyStatistics
+from protsvm.score.prior import Prior
+from protsvm.score.weights import Calibration
 from protsvm.svm.solver import SVMSet
 
 FORMAT_VERSION = 2
@@ -71,4 +71,4 @@ class Model:
     @cached_property
     def tree(self) -> Tree:
         """The nodes above the labels."""
-        return Tree(self.data.families, self.data.labels.hierarchy)
+        return Tree(self.data.labels)

@@ -1,30 +1,22 @@
 """Labels as paths in a tree."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from protsvm.arrays import Bools, Floats, Ints
-from protsvm.confidence.prior import Prior
-from protsvm.confidence.weights import Ranking
-from protsvm.errors import ProtsvmError
-from protsvm.sequences.labels import node_of
-
-MAX_DEPTH = 32
+from protsvm.base.arrays import Bools, Floats, Ints
+from protsvm.io.labels import Labels
+from protsvm.score.prior import Prior
+from protsvm.score.weights import Ranking
 
 
 class Tree:
-    """The nodes that labels lie under. With no ``hierarchy`` there are none."""
+    """The nodes that labels lie under. Without a tree there are none."""
 
-    def __init__(self, families: Sequence[str], hierarchy: str | None) -> None:
-        paths = [node_of(family, hierarchy) if hierarchy else () for family in families]
+    def __init__(self, labels: Labels) -> None:
+        families = labels.families
+        paths = [labels.path(family) if labels.has_tree else () for family in families]
         self.depths = np.array([len(path) for path in paths])
-        if self.depths.max() > MAX_DEPTH:
-            raise ProtsvmError(
-                f'the label "{families[int(self.depths.argmax())][:60]}" has more than the limit '
-                f"of {MAX_DEPTH} levels. Is --hierarchy right?"
-            )
         numbers: dict[tuple[str, ...], int] = {}
         self.lineages = np.full((len(paths), self.depths.max()), -1)
         """For each family and depth: its node there, or -1 below its own."""
@@ -32,11 +24,11 @@ class Tree:
             row[: len(path)] = [
                 numbers.setdefault(path[: d + 1], len(numbers)) for d in range(len(path))
             ]
-        self.names = [(hierarchy or "").join(path) for path in numbers]
+        self.names = [path[-1] for path in numbers]
         parents = {path[:-1] for path in numbers if len(path) > 1}
         self.inner: Bools = np.array([path in parents for path in paths])
         """The labels that have others below them. They name a node, and are never a call."""
-        early = [(hierarchy or "").join(path) != f for path, f in zip(paths, families, strict=True)]
+        early = [path[-1:] != (f,) for path, f in zip(paths, families, strict=True)]
         self.open_depths: Ints = np.maximum(self.depths - ~(self.inner | early), 0)
         """For each family: the depth of its lowest node that can hold a novel family."""
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import Any, TypeAlias
 
-from protsvm.errors import name_some
+from protsvm.base.errors import name_some
 from protsvm.evaluation.mistakes import Mistake
 from protsvm.reports.wording import counted, percent
 

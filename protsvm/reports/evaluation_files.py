@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from protsvm.base.files import atomic, checksum
+from protsvm.base.runtime import task
+from protsvm.base.version import VERSION
 from protsvm.evaluation.mistakes import Mistake
 from protsvm.evaluation.summary import Evaluation
-from protsvm.files import atomic, checksum
 from protsvm.reports import plots
 from protsvm.reports.evaluation_page import Drawn, write_evaluation_page
 from protsvm.reports.tables import open_table, write_table
-from protsvm.runtime import task
-from protsvm.version import VERSION
 
 FILES = (
     "families.tsv",

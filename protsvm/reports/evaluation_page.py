@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from protsvm.arrays import Floats
+from protsvm.base.arrays import Floats
 from protsvm.evaluation.metrics import RANKING_METRICS, Curve
 from protsvm.evaluation.mistakes import Mistake
 from protsvm.evaluation.outcome import Outcome, Scored

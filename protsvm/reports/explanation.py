@@ -8,17 +8,17 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from protsvm.files import atomic
-from protsvm.predict.calls import Threshold
-from protsvm.predict.classify import Classifier
-from protsvm.predict.columns import label_column_names
-from protsvm.predict.explain import Explainer, Explanation, Supporter
-from protsvm.predict.scorer import Scorer
+from protsvm.annotate.calls import Threshold
+from protsvm.annotate.classify import Classifier
+from protsvm.annotate.columns import label_column_names
+from protsvm.annotate.explain import Explainer, Explanation, Supporter
+from protsvm.annotate.scorer import Scorer
+from protsvm.base.files import atomic
+from protsvm.base.runtime import task, warn
+from protsvm.io.encoded import Sequences
+from protsvm.io.fasta import Record
 from protsvm.reports import plots
 from protsvm.reports.tables import open_table, write_table
-from protsvm.runtime import task, warn
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.fasta import Record
 
 TABLES = {
     "summary.tsv": ("id", "status", "family", "confidence", "score", "bias", "picture"),

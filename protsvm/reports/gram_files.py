@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from protsvm.arrays import Floats
-from protsvm.endings import TABLE, format_of, split_name
-from protsvm.errors import ProtsvmError
-from protsvm.files import atomic, is_stream, read_lines, text_output
+from protsvm.base.arrays import Floats
+from protsvm.base.endings import TABLE, format_of, split_name
+from protsvm.base.errors import ProtsvmError
+from protsvm.base.files import atomic, is_stream, read_lines, text_output
+from protsvm.base.runtime import warn
+from protsvm.io.fasta import Record
+from protsvm.io.labelled import LabelSource
+from protsvm.io.labels import Labels
 from protsvm.reports.tables import open_table
-from protsvm.runtime import warn
-from protsvm.sequences.fasta import Record
-from protsvm.sequences.labelled import LabelSource
-from protsvm.sequences.labels import Labels
 from protsvm.svm.mercer import checked_gram
 
 

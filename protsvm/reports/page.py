@@ -8,9 +8,9 @@ from typing import Any
 
 import jinja2
 
-from protsvm.files import printable, text_output
+from protsvm.base.files import printable, text_output
+from protsvm.base.version import VERSION
 from protsvm.reports.wording import counted, percent
-from protsvm.version import VERSION
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#882255")
 """Readers with any kind of colour vision can tell each from its neighbours."""

@@ -15,7 +15,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from protsvm.files import printable
+from protsvm.base.files import printable
 from protsvm.reports.page import COLOURS
 
 TITLES = {"roc": "ROC", "roc50": "ROC50", "average_precision": "Average precision"}

@@ -6,13 +6,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple, Self
 
-from protsvm.predict.calls import AUTO, Row
-from protsvm.predict.table import TableMaker, WriteText
+from protsvm.annotate.calls import AUTO, Row
+from protsvm.annotate.table import TableMaker, WriteText
+from protsvm.base.runtime import warn
+from protsvm.io.fasta import Record
+from protsvm.io.labels import node_of
 from protsvm.reports.page import write_page
 from protsvm.reports.wording import counted, percent
-from protsvm.runtime import warn
-from protsvm.sequences.fasta import Record
-from protsvm.sequences.labels import node_of
 
 MAX_ROWS = 500_000
 """What a browser holds with ease. The page ends with the batch that reaches it, and says so."""

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from protsvm.endings import TABLE, format_of
-from protsvm.errors import ProtsvmError
-from protsvm.files import PathLike, atomic, printable, read_lines, text_output
-from protsvm.runtime import warn
+from protsvm.base.endings import TABLE, format_of
+from protsvm.base.errors import ProtsvmError
+from protsvm.base.files import PathLike, atomic, printable, read_lines, text_output
+from protsvm.base.runtime import warn
 
 Write: TypeAlias = Callable[[Iterable[Sequence[Any]]], None]
 

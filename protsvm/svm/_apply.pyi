@@ -1,4 +1,4 @@
-from protsvm.arrays import Floats, Ints
+from protsvm.base.arrays import Floats, Ints
 
 def decision_values(
     rows: Floats, starts: Ints, support: Ints, coefficients: Floats, biases: Floats

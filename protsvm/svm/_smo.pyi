@@ -1,6 +1,6 @@
 from typing import Any
 
-from protsvm.arrays import Floats
+from protsvm.base.arrays import Floats
 
 class Gram:
     ridge: float

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from protsvm.arrays import Array, Floats, Ints
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.arrays import Array, Floats, Ints
+from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.svm.mercer import checked_gram
 from protsvm.svm.solver import MAX_STEPS, TOLERANCE, check_c, solve
 from protsvm.svm.weights import signed_limits

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from protsvm.errors import ProtsvmError
+from protsvm.base.errors import ProtsvmError
 
 _EXACT_UP_TO = 1000
 

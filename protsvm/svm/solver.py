@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from protsvm.archive import stored, stored_indices, stored_starts
-from protsvm.arrays import Array, Floats, Ints
-from protsvm.errors import UsageError
-from protsvm.runtime import parallel_map, stop_flag, task, warn
+from protsvm.base.archive import stored, stored_indices, stored_starts
+from protsvm.base.arrays import Array, Floats, Ints
+from protsvm.base.errors import UsageError
+from protsvm.base.runtime import parallel_map, stop_flag, task, warn
 from protsvm.svm import _apply, _smo
 
 TOLERANCE = 1e-3

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protsvm.arrays import Bools, Floats
+from protsvm.base.arrays import Bools, Floats
 
 
 def signed_limits(

@@ -5,12 +5,12 @@ from importlib.resources import files
 
 import numpy as np
 
-from protsvm.arrays import Floats
+from protsvm.base.arrays import Floats
+from protsvm.base.runtime import parallel_map
+from protsvm.hits.prefilter import Prefilter, set_up_search
+from protsvm.io.encoded import Sequences
+from protsvm.io.fasta import read_fasta
 from protsvm.kernels.local_alignment import alignment
-from protsvm.runtime import parallel_map
-from protsvm.search.prefilter import Prefilter, set_up_search
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.fasta import read_fasta
 
 SIGNIFICANT = 8.0
 """The significance from which a hit is taken to be a real one."""

@@ -4,19 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from protsvm.errors import ProtsvmError, UsageError, name_some
-from protsvm.files import PathLike
+from protsvm.base.errors import ProtsvmError, UsageError, name_some
+from protsvm.base.files import PathLike
+from protsvm.base.runtime import warn
+from protsvm.io.cells import plain, read_sheets
+from protsvm.io.columns import is_id_title
+from protsvm.io.fasta import Record, read_all
+from protsvm.io.ids import IdIndex
+from protsvm.io.keyed import KeyedTable
+from protsvm.io.labelled import LabelSource, require_unique_ids
+from protsvm.io.names import read_names
+from protsvm.io.scop import LEVELS, scop_codes
+from protsvm.io.tables import read_column
 from protsvm.model.trained import Model
-from protsvm.runtime import warn
-from protsvm.sequences.cells import plain, read_sheets
-from protsvm.sequences.columns import is_id_title
-from protsvm.sequences.fasta import Record, read_all
-from protsvm.sequences.ids import IdIndex
-from protsvm.sequences.keyed import KeyedTable
-from protsvm.sequences.labelled import LabelSource, require_unique_ids
-from protsvm.sequences.names import read_names
-from protsvm.sequences.scop import LEVELS, scop_codes
-from protsvm.sequences.tables import read_column
 from protsvm.train.changes import Change, Revised, revise
 
 _SCOP_NODE = re.compile(r"[a-z](\.\d+){0,3}")

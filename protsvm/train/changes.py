@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from protsvm.arrays import Bools, Ints
-from protsvm.errors import ProtsvmError, name_some
-from protsvm.runtime import warn
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
+from protsvm.base.arrays import Bools, Ints
+from protsvm.base.errors import ProtsvmError, name_some
+from protsvm.base.runtime import warn
+from protsvm.io.encoded import Sequences
+from protsvm.io.labelled import Labelled
 from protsvm.train.training_set import content_order
 
 
@@ -86,9 +85,7 @@ def revise(data: Labelled, change: Change) -> Revised:
     kept = np.flatnonzero([cell is not None for cell in cells])
     if not len(kept):
         raise ProtsvmError("no sequence would be left in the model")
-    labels = Labels.of(
-        (cell for cell in cells if cell is not None), data.labels.separator, data.labels.hierarchy
-    )
+    labels = data.labels.like(cell for cell in cells if cell is not None)
     rows = kept.tolist()
     same = [i < len(before) and before[i] == own for i, own in zip(rows, labels, strict=True)]
     order = content_order([ids[i] for i in rows], [parts[i] for i in rows], labels)

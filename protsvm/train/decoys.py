@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from protsvm.arrays import Codes
-from protsvm.sequences.alphabet import ENCODE, UNKNOWN
-from protsvm.sequences.encoded import Sequences
+from protsvm.base.arrays import Codes
+from protsvm.io.alphabet import ENCODE, UNKNOWN
+from protsvm.io.encoded import Sequences
 
 _HEPTAD_CORE = np.frombuffer(b"LLLLIVMA".translate(ENCODE), np.uint8)
 _HEPTAD_SURFACE = np.frombuffer(b"EEEEKKKQQRRAADSNL".translate(ENCODE), np.uint8)

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protsvm import defaults
-from protsvm.arrays import Bools, Floats, Ints
-from protsvm.confidence.evidence import Evidence
-from protsvm.confidence.fitting import Examples, Sample
-from protsvm.confidence.prior import Prior
-from protsvm.confidence.sources import EvidenceSource
+from protsvm.base import defaults
+from protsvm.base.arrays import Bools, Floats, Ints
+from protsvm.base.runtime import Advance, parallel_map, task, warn
+from protsvm.hits.hits import PairScorer
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import Kernel
-from protsvm.runtime import Advance, parallel_map, task, warn
-from protsvm.search.hits import PairScorer
-from protsvm.sequences.encoded import Sequences
+from protsvm.score.evidence import Evidence
+from protsvm.score.fitting import Examples, Sample
+from protsvm.score.prior import Prior
+from protsvm.score.sources import EvidenceSource
 from protsvm.train import decoys
 from protsvm.train.background import SIGNIFICANT, background_proteins
 from protsvm.train.folds import CalibrationFold, HeldOut

@@ -10,15 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from protsvm import defaults
-from protsvm.errors import ProtsvmError, name_some
-from protsvm.files import PathLike, atomic, output_folder, read_lines
+from protsvm.base import defaults
+from protsvm.base.errors import ProtsvmError, name_some
+from protsvm.base.files import PathLike, atomic, output_folder, read_lines
+from protsvm.base.runtime import warn
+from protsvm.io.groups import read_groups
+from protsvm.io.labelled import Labelled, LabelSource, read_sequences
+from protsvm.io.names import nameable
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.trained import Model
-from protsvm.runtime import warn
-from protsvm.sequences.groups import read_groups
-from protsvm.sequences.labelled import Labelled, LabelSource, read_sequences
-from protsvm.sequences.names import nameable
 from protsvm.train.training import Settings, train
 
 SEQUENCES, SETTINGS = "sequences.fa", defaults.EXPORT_SETTINGS

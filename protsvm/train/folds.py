@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protsvm.arrays import Bools, Floats, Ints
-from protsvm.search.hits import ranks_within
+from protsvm.base.arrays import Bools, Floats, Ints
+from protsvm.hits.hits import ranks_within
 from protsvm.train.training_set import TrainingSet
 
 FOLDS = 8

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from protsvm.archive import prefixed, read_archive, section, write_archive
-from protsvm.arrays import Array
-from protsvm.errors import UsageError
-from protsvm.files import PathLike
+from protsvm.base.archive import prefixed, read_archive, section, write_archive
+from protsvm.base.arrays import Array
+from protsvm.base.errors import UsageError
+from protsvm.base.files import PathLike
 from protsvm.gram.tiles import TILE_VERSION, read_tiles, require_cover
+from protsvm.hits.graph import Edges
+from protsvm.io.labelled import Labelled
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.embedding.summary import Summaries, summarise
-from protsvm.search.graph import Edges
-from protsvm.sequences.labelled import Labelled
 from protsvm.train.plan import SYNONYMS
 from protsvm.train.problems import Learned
 from protsvm.train.sensitive import SecondStage, embedded_part

@@ -5,11 +5,11 @@ import tempfile
 from typing import NamedTuple
 
 from protsvm.align.aligner import relative_speed
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.machine import available_memory
+from protsvm.base.runtime import thread_count
+from protsvm.hits.ungapped import CHANCE_NEIGHBOURS
 from protsvm.kernels.base import Kernel
-from protsvm.machine import available_memory
-from protsvm.runtime import thread_count
-from protsvm.search.ungapped import CHANCE_NEIGHBOURS
 from protsvm.train.folds import FOLDS, fold_count
 from protsvm.train.training_set import TrainingSet
 

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from protsvm.archive import prefixed, section
-from protsvm.arrays import Array, Bools, Floats, Ints
-from protsvm.confidence.evidence import FamilyStatistics
+from protsvm.base.archive import prefixed, section
+from protsvm.base.arrays import Array, Bools, Floats, Ints
+from protsvm.base.runtime import parallel_map, task
 from protsvm.gram.sparse import Blocks, Rivals, symmetric
-from protsvm.runtime import parallel_map, task
-from protsvm.search.graph import Edges
+from protsvm.hits.graph import Edges
+from protsvm.score.evidence import FamilyStatistics
 from protsvm.svm.mercer import ridge_for
 from protsvm.svm.solver import Solution, Solver, SVMSet, gathered
 from protsvm.svm.weights import signed_limits

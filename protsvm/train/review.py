@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from protsvm.arrays import Bools, Ints
-from protsvm.confidence.evidence import Evidence
-from protsvm.confidence.weights import Ranking
+from protsvm.base.arrays import Bools, Ints
+from protsvm.io.labelled import Labelled
 from protsvm.model.record import Overlap, Review, Suspect
-from protsvm.sequences.labelled import Labelled
+from protsvm.score.evidence import Evidence
+from protsvm.score.weights import Ranking
 from protsvm.train.background import SIGNIFICANT
 
 _SUSPECT = 0.9

@@ -5,20 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from protsvm.arrays import Floats, Ints
-from protsvm.confidence.cascade import CascadeEvidence, Triage
-from protsvm.confidence.fitting import Examples, Sample, calibrate
-from protsvm.confidence.sources import Reference, choose_source
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.arrays import Floats, Ints
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.machine import available_memory
+from protsvm.base.runtime import for_blocks, thread_count
+from protsvm.hits.graph import find_edges
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.embedding import inference
 from protsvm.kernels.embedding.residues import ResidueIndex, ResidueKernel
 from protsvm.kernels.embedding.summary import Summaries, summarise
-from protsvm.machine import available_memory
 from protsvm.model.trained import Model, Stage
-from protsvm.runtime import for_blocks, thread_count
-from protsvm.search.graph import find_edges
-from protsvm.sequences.encoded import Sequences
+from protsvm.score.cascade import CascadeEvidence, Triage
+from protsvm.score.fitting import Examples, Sample, calibrate
+from protsvm.score.sources import Reference, choose_source
 from protsvm.train.examples import Allowance
 from protsvm.train.plan import Plan, Size
 from protsvm.train.problems import Learned, LocalProblems

@@ -6,26 +6,26 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from protsvm.archive import prefixed, section, stored
-from protsvm.arrays import Array, Floats, Ints
-from protsvm.confidence.cascade import Triage, rank_stages
-from protsvm.confidence.fitting import FEWEST_MEMBERS, calibrate
-from protsvm.confidence.prior import Prior
-from protsvm.confidence.sources import EvidenceSource, Reference, choose_source
-from protsvm.confidence.weights import Calibration
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.archive import prefixed, section, stored
+from protsvm.base.arrays import Array, Floats, Ints
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.runtime import task, warn
 from protsvm.gram.disk import on_disk
 from protsvm.gram.lookup import StoredPairs
+from protsvm.hits.graph import Edges, find_edges
+from protsvm.hits.prefilter import DEFAULT_CANDIDATES, Prefilter, SearchSetup, set_up_search
+from protsvm.io.encoded import Sequences
+from protsvm.io.labelled import Labelled
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.embedding.summary import Summaries
 from protsvm.kernels.index import Index
 from protsvm.model.record import TrainingRecord, Trial
 from protsvm.model.trained import Model, Stage
-from protsvm.runtime import task, warn
-from protsvm.search.graph import Edges, find_edges
-from protsvm.search.prefilter import DEFAULT_CANDIDATES, Prefilter, SearchSetup, set_up_search
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.labelled import Labelled
+from protsvm.score.cascade import Triage, rank_stages
+from protsvm.score.fitting import FEWEST_MEMBERS, calibrate
+from protsvm.score.prior import Prior
+from protsvm.score.sources import EvidenceSource, Reference, choose_source
+from protsvm.score.weights import Calibration
 from protsvm.svm.solver import TOLERANCE, check_c
 from protsvm.train.examples import Allowance, Calibrating, Gatherer
 from protsvm.train.folds import CalibrationFold, calibration_folds

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from protsvm.arrays import Floats, Ints
-from protsvm.errors import ProtsvmError
+from protsvm.base.arrays import Floats, Ints
+from protsvm.base.errors import ProtsvmError
+from protsvm.hits.clusters import Clusters, find_clusters
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
 from protsvm.model.tree import Tree
-from protsvm.search.clusters import Clusters, find_clusters
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
 
 
 def content_order(ids: Sequence[str], parts: Sequence[bytes], labels: Labels) -> Ints:
@@ -42,7 +42,7 @@ class TrainingSet:
     @cached_property
     def tree(self) -> Tree:
         """The nodes above the labels."""
-        return Tree(self.data.families, self.data.labels.hierarchy)
+        return Tree(self.data.labels)
 
     @cached_property
     def composition(self) -> Floats:

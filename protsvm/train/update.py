@@ -11,15 +11,15 @@ from functools import cached_property
 
 import numpy as np
 
-from protsvm.arrays import Bools, Ints
-from protsvm.confidence.evidence import FamilyStatistics
-from protsvm.errors import ProtsvmError
+from protsvm.base.arrays import Bools, Ints
+from protsvm.base.errors import ProtsvmError
+from protsvm.hits.clusters import Clusters, extend_clusters, find_clusters
+from protsvm.hits.graph import Edges, NeighbourRule, find_edges
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.index import Index
 from protsvm.model.record import Review
 from protsvm.model.trained import FORMAT_VERSION, Model
-from protsvm.search.clusters import Clusters, extend_clusters, find_clusters
-from protsvm.search.graph import Edges, NeighbourRule, find_edges
+from protsvm.score.evidence import FamilyStatistics
 from protsvm.svm.solver import TOLERANCE, SVMSet
 from protsvm.train.changes import Revised
 from protsvm.train.problems import Costs, Learned, LocalProblems, Problems, learn

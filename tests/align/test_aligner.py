@@ -9,8 +9,8 @@ from simulated import Evolution
 from protsvm.align.aligner import Aligner, panel_of
 from protsvm.align.matrices import blosum62, load_scores
 from protsvm.align.statistics import standard_aligner
-from protsvm.errors import UsageError
-from protsvm.sequences.encoded import encode
+from protsvm.base.errors import UsageError
+from protsvm.io.encoded import encode
 
 EVOLUTION = Evolution(0)
 A, B = EVOLUTION.protein(150), EVOLUTION.protein(90)

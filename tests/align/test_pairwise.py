@@ -1,6 +1,6 @@
 from protsvm.align.matrices import blosum62
 from protsvm.align.statistics import standard_aligner
-from protsvm.sequences.encoded import encode
+from protsvm.io.encoded import encode
 
 
 def test_an_alignment_as_people_read_it():

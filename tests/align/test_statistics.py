@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from simulated import NATURAL
 
 from protsvm.align.statistics import bit_scores, evalues, standard_aligner
-from protsvm.sequences.encoded import encode
+from protsvm.io.encoded import encode
 
 
 def ungapped_lambda(x, y):

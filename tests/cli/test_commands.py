@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import protsvm
-from protsvm.search import ungapped
-from protsvm.sequences.sample import sample_path
+from protsvm.hits import ungapped
+from protsvm.io.sample import sample_path
 
 TRAIN, QUERIES = sample_path("train"), sample_path("queries")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from protsvm.sequences.sample import sample_path
+from protsvm.io.sample import sample_path
 
 PROTSVM = [sys.executable, "-m", "protsvm"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")

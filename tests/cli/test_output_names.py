@@ -14,7 +14,7 @@ import pytest
 from xopen import xopen
 
 from protsvm import ProtsvmError, load_model, read_fasta
-from protsvm.files import atomic, output_folder
+from protsvm.base.files import atomic, output_folder
 from protsvm.reports import tables
 
 PROTSVM = [sys.executable, "-m", "protsvm"]

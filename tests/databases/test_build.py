@@ -17,9 +17,9 @@ from publishers import (
 )
 
 from protsvm import build_model, load_model, read_fasta
+from protsvm.base.errors import ProtsvmWarning
 from protsvm.databases.catalogue import DATABASES
 from protsvm.databases.prepare import prepare
-from protsvm.errors import ProtsvmWarning
 
 NAMES = {
     "2.7.1.11": "a name that is wrapped between its words",

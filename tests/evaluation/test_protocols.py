@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score
 import protsvm
 from protsvm.evaluation import trials
 from protsvm.evaluation.setup import Splitting
+from protsvm.io.labelled import LabelSource
 from protsvm.kernels.base import BaseKernel
 from protsvm.model.storage import save_model
-from protsvm.sequences.labelled import LabelSource
 
 FAST = ("--kernel", "spectrum(3)", "-q", "-o", "out")
 PROTOCOLS = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from protsvm.evaluation.truth import Truth
-from protsvm.sequences.labels import Labels
+from protsvm.io.labels import Labels
 
 CELLS = ["1.1.1", "1.1.2;2.1.1", "1.1.-", "1.2.1", "1.1.-;1.1.1", "1.-.-"]
 TRUTH = Truth(Labels.of(CELLS, ";", "."))
@@ -31,7 +31,7 @@ def test_without_a_tree_every_call_is_decided():
 
 
 def test_how_deep_a_node_is_right_and_can_be_judged():
-    found = [TRUTH.agreement(row, ("1", "1", "2")) for row in range(len(CELLS))]
+    found = [TRUTH.agreement(row, TRUTH.path("1.1.2")) for row in range(len(CELLS))]
     assert found == [(2, 3), (3, 3), (2, 2), (1, 3), (2, 2), (1, 1)]
     assert TRUTH.known_depths(np.arange(6), np.array([TRUTH.code_of["1.1.2"]])).tolist() == [
         right for right, _ in found

@@ -5,11 +5,11 @@ import pytest
 
 import protsvm
 from protsvm.gram.sparse import Blocks, Rivals, symmetric
-from protsvm.search import ungapped
-from protsvm.search.graph import Edges
-from protsvm.sequences.encoded import encode
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
+from protsvm.hits import ungapped
+from protsvm.hits.graph import Edges
+from protsvm.io.encoded import encode
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
 from protsvm.train.training import Settings, Training
 from protsvm.train.training_set import TrainingSet
 

@@ -187,7 +187,7 @@ def test_compiled_code_survives_any_values_in_an_unread_array(
         noise = np.frombuffer(random.bytes(bulk.nbytes), bulk.dtype)
         bulk[:] = np.where(noise % 3, bulk, noise >> noise % 29)
 
-    monkeypatch.setattr("protsvm.archive.BULK_FROM", 0)
+    monkeypatch.setattr("protsvm.base.archive.BULK_FROM", 0)
     classifier = load_model(rewritten(enzyme_models["seeded"], tmp_path / "m", change))
     if name == "sequences/codes":
         with pytest.raises(ProtsvmError, match="the model is damaged"):

@@ -116,7 +116,7 @@ def test_foreign_newer_and_oversized_files_are_named_as_such(tmp_path):
 
 def test_a_model_too_large_to_open_is_not_saved(tmp_path, monkeypatch):
     model = load_model(MIXED)
-    monkeypatch.setattr("protsvm.archive.MAX_UNPACKED", 1000)
+    monkeypatch.setattr("protsvm.base.archive.MAX_UNPACKED", 1000)
     with pytest.raises(ProtsvmError, match="could not be read back"):
         model.save(tmp_path / "m")
     assert list(tmp_path.iterdir()) == []

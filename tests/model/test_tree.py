@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protsvm import ProtsvmError
-from protsvm.confidence.prior import Prior
-from protsvm.confidence.weights import Ranking
+from protsvm.io.labels import Labels
 from protsvm.model.tree import Tree
+from protsvm.score.prior import Prior
+from protsvm.score.weights import Ranking
 
 PATHS = st.lists(st.sampled_from("12"), min_size=1, max_size=3).map(".".join)
 LABELS = st.lists(PATHS | PATHS.map("{}.-".format), min_size=1, max_size=7, unique=True).map(sorted)
@@ -36,7 +37,7 @@ def under(label, node):
 
 @given(LABELS, st.integers(0, 99), st.booleans())
 def test_probabilities_never_rise_down_the_tree(labels, seed, overlapping):
-    tree = Tree(labels, ".")
+    tree = Tree(Labels.of(labels, hierarchy="."))
     ranking = random_ranking(tree, len(labels), seed, overlapping)
     (nodes,), (found,) = tree.probabilities(ranking, PRIOR)
     assert (np.diff(found, axis=1) <= 1e-12).all()
@@ -48,7 +49,7 @@ def test_probabilities_never_rise_down_the_tree(labels, seed, overlapping):
 
 @given(LABELS, st.integers(0, 99))
 def test_a_node_has_its_labels_and_a_new_family_under_it(labels, seed):
-    tree = Tree(labels, ".")
+    tree = Tree(Labels.of(labels, hierarchy="."))
     ranking = random_ranking(tree, len(labels), seed, False)
     (nodes,), (found,) = tree.probabilities(ranking, PRIOR)
     candidates = [labels[i] for i in ranking.evidence.families[0]]
@@ -65,7 +66,7 @@ def test_a_node_has_its_labels_and_a_new_family_under_it(labels, seed):
 
 def test_labels_that_stop_early():
     labels = ["2.7.-.-", "2.7.1.1", "2.7.11.-", "2.7.11.1", "2.7.11.2", "6.3.-.-", "a.1.1.0"]
-    tree = Tree(labels, ".")
+    tree = Tree(Labels.of(labels, hierarchy="."))
     assert tree.inner.tolist() == [True, False, True, False, False, False, False]
     assert tree.open_depths.tolist() == [2, 3, 3, 3, 3, 2, 3]
     relatives = [[1, 2, 3, 4], [0], [0, 3, 4], [0, 2], [0, 2], [], []]
@@ -75,4 +76,4 @@ def test_labels_that_stop_early():
 
 def test_a_tree_that_is_too_deep_is_refused():
     with pytest.raises(ProtsvmError, match="limit of 32 levels"):
-        Tree(["a." * 40], ".")
+        Tree(Labels.of(["a." * 40], hierarchy="."))

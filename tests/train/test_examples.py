@@ -7,10 +7,10 @@ import pytest
 from simulated import Evolution
 
 import protsvm
-from protsvm.confidence.sources import choose_source
-from protsvm.sequences.encoded import encode
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
+from protsvm.io.encoded import encode
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
+from protsvm.score.sources import choose_source
 from protsvm.train.examples import Calibrating
 from protsvm.train.training import Settings, Training
 from protsvm.train.training_set import TrainingSet

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import protsvm
-from protsvm.sequences.sample import sample_path
+from protsvm.io.sample import sample_path
 
 
 def calls(cli, model):

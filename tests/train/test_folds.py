@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from simulated import Evolution
 
-from protsvm.sequences.encoded import encode
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
+from protsvm.io.encoded import encode
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
 from protsvm.train.folds import FOLDS, calibration_folds, deal, merged_groups
 from protsvm.train.training_set import TrainingSet
 

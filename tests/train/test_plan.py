@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 import protsvm
-from protsvm.errors import ProtsvmError, UsageError
-from protsvm.sequences.sample import sample_path
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.io.sample import sample_path
 from protsvm.train.plan import Size, choose_plan, estimate
 
 SMALL = Size(300, 60_000, 280, 56_000, 7)

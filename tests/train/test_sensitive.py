@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import protsvm
-from protsvm.confidence.cascade import SURE
-from protsvm.confidence.fitting import Sample, gate_problems
+from protsvm.io.scop import at_level, scop_codes
 from protsvm.kernels.embedding import inference, summary
 from protsvm.model.storage import read_model, save_model
-from protsvm.sequences.scop import at_level, scop_codes
+from protsvm.score.cascade import SURE
+from protsvm.score.fitting import Sample, gate_problems
 from protsvm.train import sensitive as second
 from protsvm.train.background import background_proteins
 from protsvm.train.examples import Allowance
@@ -99,8 +99,8 @@ def test_scan_finds_a_remote_domain_beside_a_sure_one(remote, pair, monkeypatch)
     (_, model), queries, (plain, table) = pair
     row = table[plain.confidence < 0.2].confidence.idxmax()
     first = remote[0][remote[0].label != table.best_family[row]].iloc[0]
-    own = [protsvm.predict.regions.Region(0, 0, len(first.text))]
-    monkeypatch.setattr("protsvm.predict.regions.HitFinder.regions", lambda *_: own)
+    own = [protsvm.annotate.regions.Region(0, 0, len(first.text))]
+    monkeypatch.setattr("protsvm.annotate.regions.HitFinder.regions", lambda *_: own)
     found = model.scan([first.text + queries[row]], min_confidence=0.5)
     assert list(found.family) == [first.label, table.best_family[row]]
     assert list(found.stage) == ["alignment", "language"]

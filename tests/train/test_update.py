@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import protsvm
+from protsvm.hits.graph import Edges
+from protsvm.io.encoded import Sequences
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
+from protsvm.io.sample import sample_path
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.storage import read_model, save_model
-from protsvm.search.graph import Edges
-from protsvm.sequences.encoded import Sequences
-from protsvm.sequences.labelled import Labelled
-from protsvm.sequences.labels import Labels
-from protsvm.sequences.sample import sample_path
 from protsvm.train.change_files import read_ids
 from protsvm.train.changes import Change, revise
 from protsvm.train.problems import Costs, LocalProblems, learn

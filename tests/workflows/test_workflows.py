@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from publishers import publish_scope
 
-from protsvm.sequences.sample import sample_path
+from protsvm.io.sample import sample_path
 
 pytest.importorskip("snakemake", reason="the workflows extra is not installed")
 

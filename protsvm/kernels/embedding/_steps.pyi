@@ -1,4 +1,4 @@
-from protsvm.arrays import Array, Codes, Float32s, Ints
+from protsvm.base.arrays import Array, Codes, Float32s, Ints
 
 PATHS: list[str]
 ROTATION: int

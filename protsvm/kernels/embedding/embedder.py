@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from protsvm.arrays import Float32s
-from protsvm.errors import ProtsvmError
-from protsvm.files import checksum
+from protsvm.base.arrays import Float32s
+from protsvm.base.errors import ProtsvmError
+from protsvm.base.files import checksum
+from protsvm.base.runtime import task, thread_count
 from protsvm.kernels.embedding.store import open_store
 from protsvm.kernels.embedding.windows import Window, windows
-from protsvm.runtime import task, thread_count
 
 _BATCH_RESIDUES = {"cpu": 2048, "cuda": 32768, "mps": 8192}
 _SAVE_EVERY = 64  # sequences; an interrupted run keeps what it has embedded

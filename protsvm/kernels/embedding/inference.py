@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from protsvm.align.aligner import vector_path
-from protsvm.arrays import Float32s
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.arrays import Float32s
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.runtime import stop_flag
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.embedding import _steps, embedder
 from protsvm.kernels.embedding.network import Network
 from protsvm.kernels.embedding.windows import windows
-from protsvm.runtime import stop_flag
-from protsvm.sequences.encoded import Sequences
 
 MODEL = "facebook/esm2_t12_35M_UR50D"
 COMMIT = "6fbf070e65b0b7291e7bbcd451118c216cff79d8"

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from protsvm.archive import stored
-from protsvm.arrays import Array, Floats
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.archive import stored
+from protsvm.base.arrays import Array, Floats
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.hits.hits import Precision, Rows
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel, Kernel
 from protsvm.kernels.embedding.embedder import Embedder
 from protsvm.kernels.index import Index, Statistics
 from protsvm.kernels.parameters import call, number
-from protsvm.search.hits import Precision, Rows
-from protsvm.sequences.encoded import Sequences
 
 _RESIDUES_PER_SECOND = 1000  # the 35M model on one core
 

@@ -12,9 +12,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from protsvm.arrays import Codes, Float32s
+from protsvm.base.arrays import Codes, Float32s
+from protsvm.io.alphabet import RESIDUES
 from protsvm.kernels.embedding import _steps
-from protsvm.sequences.alphabet import RESIDUES
 
 _UNMASKED = 0.88  # ESM-2 scales its input by the share of tokens that training left unmasked
 

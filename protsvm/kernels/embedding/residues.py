@@ -12,17 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from protsvm.align.matrices import blosum62
-from protsvm.arrays import Array, Bools, Codes, Float32s, Floats, Ints, spans
+from protsvm.base.arrays import Array, Bools, Codes, Float32s, Floats, Ints, spans
+from protsvm.base.runtime import stop_flag
+from protsvm.hits.clusters import Clusters
+from protsvm.hits.hits import Precision, Rows
+from protsvm.io.alphabet import UNKNOWN
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel
 from protsvm.kernels.embedding import _steps, inference, summary
 from protsvm.kernels.embedding.summary import Summaries
 from protsvm.kernels.index import Index, Statistics
 from protsvm.kernels.parameters import call
-from protsvm.runtime import stop_flag
-from protsvm.search.clusters import Clusters
-from protsvm.search.hits import Precision, Rows
-from protsvm.sequences.alphabet import UNKNOWN
-from protsvm.sequences.encoded import Sequences
 
 CANDIDATES = 64
 

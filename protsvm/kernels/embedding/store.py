@@ -6,8 +6,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
-from protsvm.errors import ProtsvmError
-from protsvm.files import cache_dir
+from protsvm.base.errors import ProtsvmError
+from protsvm.base.files import cache_dir
 
 
 class Store:

@@ -14,13 +14,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from protsvm.archive import stored
-from protsvm.arrays import Array, Codes, Float32s, Ints
-from protsvm.files import checksum
+from protsvm.base.archive import stored
+from protsvm.base.arrays import Array, Codes, Float32s, Ints
+from protsvm.base.files import checksum
+from protsvm.base.runtime import parallel_map, task
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.embedding import _steps, inference
 from protsvm.kernels.embedding.store import open_store
-from protsvm.runtime import parallel_map, task
-from protsvm.sequences.encoded import Sequences
 
 POINT_SIZE = 256
 RADIUS = 200

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from protsvm.arrays import Codes, Floats, Ints
+from protsvm.base.arrays import Codes, Floats, Ints
 
 MAX_SHIFTS: int
 

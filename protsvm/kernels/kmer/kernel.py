@@ -7,19 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
-from protsvm.archive import stored
-from protsvm.arrays import Array, Codes, Floats, Ints
-from protsvm.errors import ProtsvmError, UsageError
+from protsvm.base.archive import stored
+from protsvm.base.arrays import Array, Codes, Floats, Ints
+from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.machine import available_memory
+from protsvm.base.runtime import for_blocks, parallel_map, stop_flag
+from protsvm.hits.hits import Precision, Rows
+from protsvm.io.alphabet import RESIDUES, UNKNOWN, residue_groups
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel, Kernel
 from protsvm.kernels.index import COMPARING, Index, Statistics, inverse_root
 from protsvm.kernels.kmer import _trie, masks
 from protsvm.kernels.kmer.substitution import SubstitutionSpectrum
 from protsvm.kernels.parameters import call, whole
-from protsvm.machine import available_memory
-from protsvm.runtime import for_blocks, parallel_map, stop_flag
-from protsvm.search.hits import Precision, Rows
-from protsvm.sequences.alphabet import RESIDUES, UNKNOWN, residue_groups
-from protsvm.sequences.encoded import Sequences
 
 MAX_WINDOW = 32
 _MAX_WORDS = 20**12  # five levels of table, and a tail of 32 bits

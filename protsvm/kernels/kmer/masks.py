@@ -7,7 +7,7 @@ from itertools import combinations
 from math import comb
 from typing import NamedTuple
 
-from protsvm.errors import UsageError
+from protsvm.base.errors import UsageError
 
 MAX_MASKS = 10_000
 

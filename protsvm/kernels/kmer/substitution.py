@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from protsvm.align.matrices import check_name, load_scores
-from protsvm.archive import stored
-from protsvm.arrays import Array, Floats, Ints
-from protsvm.errors import UsageError
+from protsvm.base.archive import stored
+from protsvm.base.arrays import Array, Floats, Ints
+from protsvm.base.errors import UsageError
+from protsvm.base.runtime import for_blocks
+from protsvm.hits.hits import Precision, Rows
+from protsvm.io.alphabet import UNKNOWN
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel
 from protsvm.kernels.index import COMPARING, Index, Statistics
 from protsvm.kernels.parameters import call
-from protsvm.runtime import for_blocks
-from protsvm.search.hits import Precision, Rows
-from protsvm.sequences.alphabet import UNKNOWN
-from protsvm.sequences.encoded import Sequences
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

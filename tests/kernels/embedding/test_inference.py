@@ -6,9 +6,9 @@ from scipy.linalg import hadamard
 from scipy.special import ndtr, softmax
 
 import protsvm
+from protsvm.io.encoded import encode
 from protsvm.kernels.embedding import _steps, inference, summary
 from protsvm.kernels.embedding.network import Network, _ByteDense
-from protsvm.sequences.encoded import encode
 
 INT8_PATHS = [name for name in _steps.PATHS if _steps.Path(name).int8]
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from Bio.Align import substitution_matrices
 
+from protsvm.hits.clusters import Clusters
+from protsvm.io.encoded import Sequences
 from protsvm.kernels.embedding import _steps, inference
 from protsvm.kernels.embedding.residues import Embedded, ResidueIndex
 from protsvm.kernels.embedding.summary import POINT_SIZE, Summaries
-from protsvm.search.clusters import Clusters
-from protsvm.sequences.encoded import Sequences
 
 BLOSUM62 = substitution_matrices.load("BLOSUM62")
 

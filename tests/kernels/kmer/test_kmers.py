@@ -16,10 +16,10 @@ from reference import (
 )
 
 import protsvm
+from protsvm.io.alphabet import REDUCED
+from protsvm.io.encoded import Sequences, encode
 from protsvm.kernels.kmer import kernel as kmers
 from protsvm.kernels.kmer import masks
-from protsvm.sequences.alphabet import REDUCED
-from protsvm.sequences.encoded import Sequences, encode
 
 # Few letters make many matches; X, B and U test the unknown residues.
 PROTEINS = [

@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 
 import protsvm
-from protsvm.files import read_lines
-from protsvm.sequences.datasets import fetch
-from protsvm.sequences.scop import at_level, scop_codes
+from protsvm.base.files import read_lines
+from protsvm.io.datasets import fetch
+from protsvm.io.scop import at_level, scop_codes
 
 Entry = tuple[str, str, str]  # sequence, label, role
 

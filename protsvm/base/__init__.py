@@ -1,0 +1,1 @@
+"""Errors, limits, threads, progress and whole files. It knows nothing of proteins."""

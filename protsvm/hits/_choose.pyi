@@ -1,0 +1,3 @@
+from protsvm.base.arrays import Codes, Ints
+
+def choose(scores: Codes, background: Ints, count: int) -> Ints: ...

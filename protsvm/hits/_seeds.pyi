@@ -1,0 +1,29 @@
+from typing import Protocol
+
+from protsvm.base.arrays import Codes, Floats, Ints
+
+WORDS: int
+
+class _Tuning(Protocol):
+    @property
+    def overwhelming(self) -> int: ...
+    @property
+    def similar_word(self) -> int: ...
+    @property
+    def exact_window(self) -> int: ...
+    @property
+    def similar_window(self) -> int: ...
+
+def layout(lengths: Ints) -> Ints: ...
+def build(codes: Codes, offsets: Ints) -> tuple[Codes, Ints, Ints]: ...
+
+class Index:
+    def __init__(
+        self, letters: Codes, starts: Ints, places: Ints, lengths: Ints, matrix: Floats
+    ) -> None: ...
+
+class Search:
+    def __init__(self, index: Index, allowed: Codes) -> None: ...
+    def run(
+        self, codes: Codes, offsets: Ints, width: int, tuning: _Tuning, stop: bytearray
+    ) -> tuple[Ints, Ints]: ...

@@ -1,3 +1,0 @@
-from protsvm.arrays import Codes, Ints
-
-def choose(scores: Codes, background: Ints, count: int) -> Ints: ...
