@@ -19,35 +19,14 @@ import pandas as pd
 
 import protsvm
 from benchmarks.common import ROOT, data, public
+from benchmarks.tasks import task
 from protsvm.io.encoded import encode
 from protsvm.io.labelled import Labelled
 from protsvm.io.labels import Labels
 from protsvm.io.scop import at_level, scop_codes
-from protsvm.score import fitting
-from protsvm.score.features import FEATURE_SETS, Features
-from protsvm.score.fitting import Examples, Problem
-from protsvm.score.shipped import FILES, Belief, Beliefs
-from protsvm.score.weights import ANOTHER_FAMILY, Calibration, Weights
-from protsvm.train.examples import Allowance
-from protsvm.train.sensitive import unsure_examples
-from protsvm.train.training import Settings, Training
-from protsvm.train.training_set import TrainingSet
 
 NAMED_FAMILIES = ("PF00009", "PF00155", "PF00202", "PF01381")  # of python -m benchmarks confidence
 MOST_WEIGHT = 600  # of one training set, so that the large ones do not drown the others
-# How far one training set is expected to move a logit, by each feature's usual variation.
-SPREADS = {"ranker": 0.5, "unrelated": 0.4, "novel": 0.35, "kinship": 0.7}
-FREE = {
-    *("constant", "clusters", "clusters_if_related", "lone_cluster", "typical", "member_score"),
-    *("inside", "outside", "shorter", "longer", "contested", "score_if_related", "low_score"),
-    ANOTHER_FAMILY,
-}
-"""The features whose weights may be negative."""
-ANCHORS = {"insignificant": 0.3, "marginal": 0.5, "significant": 0.7, "certain": 3}
-"""What significance counts for at least, against unrelated sequences."""
-CHANCE = {"constant", *ANCHORS, "pull", "clusters", "plain_match", "plain_composition"}
-"""The alignment features that tell a real hit from chance. How close it is does not."""
-
 Entries = list[tuple[str, str]]  # sequence, label
 
 
@@ -94,86 +73,12 @@ def training_sets(features: str) -> Iterator[tuple[Entries, str | None, str]]:
     enzymes = [(r.sequence, numbers[r.id]) for r in records if r.sequence not in coli]
     if features == "alignment":  # they would take long to embed
         yield some_labels(enzymes, 1500, 1, 30, 0), ".", "local"
+        seeds = task("pfam").train
+        yield some_labels(list(zip(seeds.sequence, seeds.label)), 250, 1, 60, 0), None, "local"
+        genes = task("amr").train
+        yield some_labels(list(zip(genes.sequence, genes.label)), 900, 1, 60, 0), None, "local"
     for seed, prefix in enumerate(("1.14.", "3.2.1.", "2.4.1.")):  # close families
         close = [entry for entry in enzymes if entry[1].startswith(prefix)]
         yield some_labels(close, 40, 3, 7, seed), None, "dense"
 
 
-def examples_of(features: str, entries: Entries, hierarchy: str | None, method: str) -> Examples:
-    texts, labels = zip(*entries, strict=True)
-    labelled = Labelled([""] * len(texts), encode(texts), Labels.of(labels, ";", hierarchy))
-    settings = Settings(method=method, sensitive=features == "language")
-    training = Training(TrainingSet.of(labelled), protsvm.alignment(), settings)
-    solutions = training.solve(10, range(len(labelled.families)))
-    first = training.examples(solutions)
-    if not training.second:
-        return first.examples
-    training.second.allowance = Allowance(decoys=40, real=600)
-    calibration = fitting.calibrate(first.examples, "alignment")
-    return unsure_examples(
-        training.cascade_examples(10, solutions, calibration, first.prior)[1].examples
-    )
-
-
-def variation(tables: Iterable[Features]) -> dict[str, float]:
-    """Each feature's standard deviation, or for a constant a generous stand-in."""
-    joined = pd.concat(pd.DataFrame({n: v.ravel() for n, v in table.items()}) for table in tables)
-    return {str(name): spread or 0.5 for name, spread in joined.std().items()}
-
-
-def vague(scales: dict[str, float], anchors: dict[str, float]) -> Beliefs:
-    floors = {name: None if name in FREE else anchors.get(name, 0) for name in scales}
-    return {name: Belief(floors[name] or 0, 2 / scales[name], floors[name]) for name in scales}
-
-
-def settled(part: str, weights: Weights, beliefs: Beliefs) -> Beliefs:
-    return {
-        name: Belief(round(weights[name], 3), round(SPREADS[part] * b.spread / 2, 3), b.floor)
-        for name, b in beliefs.items()
-    }
-
-
-def capped(weights: np.ndarray) -> np.ndarray:
-    return weights * min(1, MOST_WEIGHT / max(weights.sum(), 1))
-
-
-def fit(features: str, sets: list[Examples]) -> dict[str, Beliefs]:
-    sets = [each for each in sets if each.members and len(each.members.weights)]
-    ranked = [
-        (
-            FEATURE_SETS[features].ranker(each.members.evidence, 1),
-            each._replace(members=each.members._replace(weights=capped(each.members.weights))),
-        )
-        for each in sets
-    ]
-    beliefs = vague(variation(table for table, _ in ranked) | {ANOTHER_FAMILY: 0.25}, {})
-    ranker = fitting.fit_ranker(ranked, beliefs)
-    found = {"ranker": settled("ranker", ranker, beliefs)}
-    calibration = Calibration(features, 1, ranker, [], [], [])
-    problems: dict[str, list[Problem]] = {"unrelated": [], "novel": [], "kinship": []}
-    for each in sets:
-        for kind, problem in fitting.gate_problems(each, calibration).items():
-            problems[kind].append(problem)
-        deep = replace(calibration, kinship=[{}] * each.open_depth.max())
-        problems["kinship"] += fitting.kinship_problems(each, deep)
-    scales = variation(problem.features for problem in problems["novel"])
-    for part, listed in problems.items():
-        beliefs = vague(scales, ANCHORS if part == "unrelated" else {})
-        if (features, part) == ("alignment", "unrelated"):
-            beliefs = {name: belief for name, belief in beliefs.items() if name in CHANCE}
-        listed = [problem._replace(weights=capped(problem.weights)) for problem in listed]
-        found[part] = settled(part, fitting.fit_logistic(listed, beliefs), beliefs)
-    return found
-
-
-def write(features: str, parts: dict[str, Beliefs]) -> None:
-    def lines(beliefs: Beliefs) -> str:
-        return ",\n".join(f'  "{name}": {json.dumps(b._asdict())}' for name, b in beliefs.items())
-
-    text = ",\n".join(f' "{part}": {{\n{lines(each)}\n }}' for part, each in parts.items())
-    (ROOT / "protsvm/score" / FILES[features]).write_text(f"{{\n{text}\n}}\n")
-
-
-if __name__ == "__main__":
-    name = sys.argv[1] if sys.argv[1:] else "alignment"
-    write(name, fit(name, [examples_of(name, *each) for each in training_sets(name)]))

@@ -4,7 +4,7 @@ PATHS: list[str]
 
 class Panel:
     count: int
-    def __init__(self, codes: Codes, offsets: Ints, order: Ints) -> None: ...
+    def __init__(self, codes: Codes, offsets: Ints, profiles: bool, order: Ints) -> None: ...
 
 class Aligner:
     def __init__(
@@ -23,6 +23,15 @@ class Aligner:
         self, codes: Codes, offsets: Ints, panel: Panel, count: int, stop: bytearray
     ) -> Codes: ...
     def own_best(self, codes: Codes, offsets: Ints) -> Floats: ...
-    def trace(
-        self, query: Codes, target: Codes, stop: bytearray
-    ) -> tuple[int, int, int, Codes]: ...
+    def locate(
+        self,
+        query_codes: Codes,
+        query_offsets: Ints,
+        codes: Codes,
+        offsets: Ints,
+        profiles: bool,
+        pairs: Ints,
+        marks: Codes,
+        places: Ints,
+        stop: bytearray,
+    ) -> Ints: ...

@@ -6,11 +6,10 @@ Every pair is first aligned in narrow numbers: single precision for the sum over
 16 bits for the best alignment. The few that do not fit, which are close homologues, are aligned
 again in wide ones.
 
-One pair's alignment itself is traced back through its table. A large table is kept only at every
-so many rows, and the rows between are filled again as the trace reaches them.
+Located alignments are made one pair at a time, in a band of diagonals.
 """
 
-from libc.math cimport INFINITY, exp, sqrt
+from libc.math cimport INFINITY, exp
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
@@ -18,7 +17,7 @@ import numpy as np
 
 cdef extern from "simd/simd.h" nogil:
     enum:
-        LETTERS, PAD, ROW, MAX_LANES, ROW_STEP, SCREEN_LANES, SCREEN_STEP
+        LETTERS, PAD, ROW, MAX_LANES, SCREEN_LANES, SCREEN_STEP, PAIR, QUERY_ONLY
 
     ctypedef struct Scoring:
         double *odds
@@ -38,9 +37,17 @@ cdef extern from "simd/simd.h" nogil:
         uint8_t *, Py_ssize_t
     ) noexcept nogil
 
-    ctypedef int32_t (*Row)(
-        const int8_t *, const int32_t *, const int32_t *, int32_t *, int32_t *, int, int32_t,
-        int32_t
+    ctypedef struct Pair:
+        const int8_t *scores
+        const uint8_t *target
+        const uint8_t *query
+        int rows, length, low, high, open, extend
+
+    ctypedef struct Located:
+        int32_t score, start, stop, target_start, target_stop, columns
+
+    ctypedef int (*Locate)(
+        Pair, void *, size_t, uint8_t *, Located *, const uint8_t *
     ) noexcept nogil
 
     ctypedef struct Path:
@@ -48,17 +55,16 @@ cdef extern from "simd/simd.h" nogil:
         int narrow_lanes, wide_lanes, best_lanes
         Align narrow, wide, best
         Screen screen
-        Row row
+        Locate locate
 
+    const Locate wide_locate
     size_t align_work(size_t length)
     int available_paths(Path *paths)
 
 cdef enum:
     SCREEN_BATCH = 4096  # query residues whose diagonals stay in the second-level cache
-    TRACE_CELLS = 2000000  # of a table, that are held at once
-    PAIR = 0
-    QUERY_ONLY = 1
-    TARGET_ONLY = 2
+    TABLE_BYTES = 1 << 25  # of one pair, unless its length calls for more
+    FIELDS = 10
 
 cdef Path AVAILABLE[3]
 PATHS = [AVAILABLE[i].name.decode() for i in range(available_paths(AVAILABLE))]
@@ -196,6 +202,9 @@ cdef class Aligner:
         cdef uint8_t[:, ::1] out = result
         cdef uint8_t[::1] work = aligned(SCREEN_LANES * max(SCREEN_BATCH, longest(offsets)))
         cdef Py_ssize_t group, first = 0, last
+        cdef const int8_t *scores = self.scoring.scores
+        if panel.column_bytes > SCREEN_LANES:
+            scores = NULL
         with nogil:
             while first < queries:
                 last = first + 1
@@ -205,8 +214,8 @@ cdef class Aligner:
                     if stop[0]:
                         break
                     self.path.screen(
-                        self.scoring.scores, &codes[0], &offsets[first], <int>(last - first),
-                        &panel.columns[panel.starts[group] * SCREEN_LANES],
+                        scores, &codes[0], &offsets[first], <int>(last - first),
+                        &panel.columns[panel.starts[group] * panel.column_bytes],
                         <int>(panel.starts[group + 1] - panel.starts[group]), &work[0],
                         &out[first, group * SCREEN_LANES], out.shape[1]
                     )
@@ -227,95 +236,117 @@ cdef class Aligner:
                 out[i] = best
         return result
 
-    def trace(self, const uint8_t[::1] query, const uint8_t[::1] target, const uint8_t[::1] stop):
-        """The best local alignment: its score, its start in each, and the kind of each column."""
-        cdef Py_ssize_t rows = query.shape[0], i, j, a, end = 0, length = 0
-        cdef int width = (target.shape[0] + ROW_STEP) // ROW_STEP * ROW_STEP
-        cdef Py_ssize_t block = max(1, min(rows, max(TRACE_CELLS // width, <int>sqrt(rows))))
-        cdef int8_t[:, ::1] profile = np.empty((LETTERS, width), np.int8)
-        cdef int32_t[:, :, ::1] table = np.empty((block + 1, 2, width + 1), np.int32)
-        cdef int32_t[:, :, ::1] marks = np.zeros((rows // block + 1, 2, width + 1), np.int32)
-        steps = np.empty(rows + target.shape[0] + 1, np.uint8)
-        cdef uint8_t[::1] kinds = steps
-        cdef int32_t open = self.scoring.whole_open, extend = self.scoring.whole_extend
-        cdef int32_t best = 0, found, here
-        cdef Py_ssize_t top = 0, size = 8 * (width + 1), gap
-        cdef bint descending = False
-        with nogil:
-            memset(&profile[0, 0], 0x80, LETTERS * width)
-            for a in range(LETTERS):
-                for j in range(target.shape[0]):
-                    profile[a, j] = self.scoring.scores[a * ROW + min(target[j], PAD)]
-            memset(&table[0, 0, 0], 0, size)
-            for i in range(rows):
-                if stop[0]:
-                    break
-                if i == top + block:
-                    top = i
-                    memcpy(&marks[i // block, 0, 0], &table[block, 0, 0], size)
-                    memcpy(&table[0, 0, 0], &table[block, 0, 0], size)
-                found = self.fill(&profile[query[i], 0], &table[i - top, 0, 0], width)
-                if found > best:
-                    best, end = found, i + 1
-            i, j = end, 0
-            while i:
-                if i <= top:
-                    top = (i - 1) // block * block
-                    memcpy(&table[0, 0, 0], &marks[top // block, 0, 0], size)
-                    for a in range(top, i):
-                        self.fill(&profile[query[a], 0], &table[a - top, 0, 0], width)
-                a = i - top
-                while not length and table[a, 0, j] != best:
-                    j += 1
-                here = table[a, <int>descending, j]
-                if not here:
-                    break
-                if not descending and here == table[a - 1, 0, j - 1] + profile[query[i - 1], j - 1]:
-                    kinds[length], i, j, length = PAIR, i - 1, j - 1, length + 1
-                elif here == table[a, 1, j]:
-                    descending = here != table[a - 1, 0, j] - open
-                    kinds[length], i, length = QUERY_ONLY, i - 1, length + 1
-                else:
-                    gap = 1
-                    while gap < j and table[a, 0, j - gap] - open - (gap - 1) * extend != here:
-                        gap += 1
-                    memset(&kinds[length], TARGET_ONLY, gap)
-                    j, length = j - gap, length + gap
-        return best, i, j, steps[:length][::-1]
+    def locate(
+        self, const uint8_t[::1] query_codes, const int64_t[::1] query_offsets,
+        const uint8_t[::1] codes, const int64_t[::1] offsets, bint profiles,
+        const int32_t[:, ::1] pairs, const uint8_t[::1] marks, int32_t[::1] places,
+        const uint8_t[::1] stop
+    ):
+        """Align pairs, each given as its query, its target and the ends of its band.
 
-    cdef inline int32_t fill(self, const int8_t *scores, int32_t *above, int width) noexcept nogil:
-        """Fill the row of a table that follows ``above``."""
-        cdef Py_ssize_t step = width + 1
-        return self.path.row(
-            scores, above, above + step, above + 2 * step, above + 3 * step, width,
-            self.scoring.whole_open, self.scoring.whole_extend
-        )
+        Each gets a ``Located``, its identical pairs, those of its other pairs that ``marks`` marks
+        in the target, and the bounds of its largest insert. ``places`` is filled target after
+        target, with the place in the query of each aligned residue. With ``profiles``, ``codes``
+        holds their rows of scores.
+        """
+        result = np.zeros((pairs.shape[0], FIELDS), np.int32)
+        cdef int32_t[:, ::1] out = result
+        cdef int64_t length = longest(query_offsets), rows, first, filled = 0
+        rows = longest_target(offsets, pairs[:, 1:2])
+        cdef size_t room = min(4 * (rows + 4) * (length + 64), TABLE_BYTES)
+        room = max(room, 1024 * (rows + 4)) + 16 * (length + 64)
+        cdef uint8_t[::1] work = aligned(room), steps = np.empty(length + rows + 1, np.uint8)
+        cdef uint8_t[::1] padded = np.full(length + 2 * MAX_LANES, PAD, np.uint8)
+        cdef Pair pair
+        cdef Located *found
+        cdef Py_ssize_t n
+        pair.query, pair.scores = &padded[MAX_LANES], self.scoring.scores
+        pair.open, pair.extend = self.scoring.whole_open, self.scoring.whole_extend
+        with nogil:
+            for n in range(pairs.shape[0]):
+                if not n or pairs[n, 0] != pairs[n - 1, 0]:
+                    first = query_offsets[pairs[n, 0]]
+                    pair.length = <int>(query_offsets[pairs[n, 0] + 1] - first)
+                    memcpy(&padded[MAX_LANES], &query_codes[0] + first, pair.length)
+                    memset(&padded[MAX_LANES + pair.length], PAD, MAX_LANES)
+                first, found = offsets[pairs[n, 1]], <Located *>&out[n, 0]
+                pair.rows = <int>(offsets[pairs[n, 1] + 1] - first)
+                pair.target, pair.low, pair.high = &codes[0] + first, pairs[n, 2], pairs[n, 3]
+                if profiles:
+                    pair.scores, pair.target = <const int8_t *>&codes[0] + first * ROW, NULL
+                if not self.path.locate(pair, &work[0], room, &steps[0], found, &stop[0]):
+                    wide_locate(pair, &work[0], room, &steps[0], found, &stop[0])
+                walk(
+                    &pair, found, &steps[0], &marks[first] if marks.shape[0] else NULL,
+                    &places[filled] if places.shape[0] else NULL, &out[n, 6]
+                )
+                filled += pair.rows
+        return result
+
+
+cdef void walk(
+    const Pair *pair, const Located *found, const uint8_t *steps, const uint8_t *marks,
+    int32_t *places, int32_t *out
+) noexcept nogil:
+    """An insert is the stretch in which the query most outruns the target, chance pairs aside."""
+    cdef int i = found.start, j = found.target_start, column, run = 0, most = 0, since = i
+    for column in range(found.columns - 1, -1, -1):
+        if steps[column] == QUERY_ONLY:
+            since, run, i = (since if run else i), run + 3, i + 1
+            if run > most:
+                most, out[2], out[3] = run, since, i
+            continue
+        run = max(run - 3, 0) if steps[column] != PAIR else max(run - 1, 0)
+        if steps[column] == PAIR:
+            if pair.target and pair.query[i] < LETTERS - 1:
+                out[0] += pair.query[i] == pair.target[j]
+                if marks and pair.query[i] != pair.target[j]:
+                    out[1] += marks[j]
+            if places:
+                places[j] = i
+            i += 1
+        j += 1
 
 
 cdef class Panel:
-    """Targets laid out for the prefilter, in the order given."""
+    """Targets laid out for the prefilter, in the order given. They may be ``profiles``."""
 
     cdef uint8_t[::1] columns
     cdef int64_t[::1] starts
+    cdef Py_ssize_t column_bytes
     cdef readonly Py_ssize_t count
 
     def __init__(
-        self, const uint8_t[::1] codes, const int64_t[::1] offsets, const int32_t[::1] order
+        self, const uint8_t[::1] codes, const int64_t[::1] offsets, bint profiles,
+        const int32_t[::1] order
     ):
-        self.count = order.shape[0]
+        self.count, self.column_bytes = order.shape[0], SCREEN_LANES * (LETTERS if profiles else 1)
         cdef Py_ssize_t group, groups = (self.count + SCREEN_LANES - 1) // SCREEN_LANES
+        cdef Py_ssize_t width, lane, j, a
+        cdef uint8_t *columns
+        cdef const int32_t[::1] own
         self.starts = np.zeros(groups + 1, np.int64)
         for group in range(groups):
             self.starts[group + 1] = self.starts[group] + padded_width(
                 &offsets[0], &order[group * SCREEN_LANES], self.size_of(group), SCREEN_STEP
             )
-        self.columns = aligned(self.starts[groups] * SCREEN_LANES)
+        self.columns = aligned(self.starts[groups] * self.column_bytes)
         for group in range(groups):
-            interleave(
-                &codes[0], &offsets[0], &order[group * SCREEN_LANES], self.size_of(group),
-                SCREEN_LANES, <int>(self.starts[group + 1] - self.starts[group]),
-                &self.columns[self.starts[group] * SCREEN_LANES]
-            )
+            columns = &self.columns[self.starts[group] * self.column_bytes]
+            width, own = self.starts[group + 1] - self.starts[group], order[group * SCREEN_LANES:]
+            if not profiles:
+                interleave(
+                    &codes[0], &offsets[0], &own[0], self.size_of(group), SCREEN_LANES, <int>width,
+                    columns
+                )
+                continue
+            memset(columns, 0x80, width * self.column_bytes)
+            for lane in range(self.size_of(group)):
+                for j in range(offsets[own[lane] + 1] - offsets[own[lane]]):
+                    for a in range(LETTERS):
+                        columns[(j * LETTERS + a) * SCREEN_LANES + lane] = codes[
+                            (offsets[own[lane]] + j) * ROW + a
+                        ]
 
     cdef int size_of(self, Py_ssize_t group) noexcept:
         return <int>min(SCREEN_LANES, self.count - group * SCREEN_LANES)

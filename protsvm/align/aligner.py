@@ -2,18 +2,22 @@
 
 import math
 import os
+from typing import NamedTuple
 
 import numpy as np
 
 from protsvm.align import _align
-from protsvm.align.pairwise import Alignment
-from protsvm.base.arrays import Codes, Float32s, Floats, Ints
+from protsvm.align.matrices import blosum62
+from protsvm.base.arrays import Array, Bools, Codes, Float32s, Floats, Ints
 from protsvm.base.errors import UsageError
 from protsvm.base.runtime import stop_flag
 from protsvm.io.encoded import Sequences
 
 MAX_STEP = 20
 """Of beta times any one score or cost. It keeps a tile of the table within double precision."""
+PROFILE_ROW = 32
+WHOLE = 2**20
+"""A band that reaches this far to either side holds any table."""
 _UNKNOWN_SCORE = -1
 
 
@@ -30,6 +34,51 @@ def relative_speed() -> float:
     return {"avx512": 1, "avx2": 0.6, "neon": 0.4, "portable": 0.07}[vector_path()]
 
 
+class Profiles(NamedTuple):
+    """Profile ``i`` has the rows ``offsets[i]:offsets[i + 1]``, one for each of its columns."""
+
+    codes: Codes
+    """Each row is ``PROFILE_ROW`` signed bytes: a score for each letter, and then -128."""
+    offsets: Ints
+
+    @property
+    def lengths(self) -> Ints:
+        """The columns of each."""
+        return np.diff(self.offsets)
+
+
+class Located(NamedTuple):
+    """Best local alignments. Starts count from 0, and a stop is the place after the last residue."""
+
+    score: Ints
+    start: Ints
+    stop: Ints
+    target_start: Ints
+    target_stop: Ints
+    columns: Ints
+    identical: Ints
+    marked: Ints
+    """The pairs that differ at a marked residue of the target."""
+    insert_start: Ints
+    """Of the stretch of the query that the target most lacks."""
+    insert_stop: Ints
+
+    @property
+    def diagonals(self) -> Ints:
+        """The lower and the higher of those on which each starts and stops."""
+        return np.sort([self.start - self.target_start, self.stop - self.target_stop], axis=0)
+
+    def take(self, rows: Array) -> "Located":
+        """Some of them."""
+        return Located(*(column[rows] for column in self))
+
+    def where(self, chosen: Array, others: "Located") -> "Located":
+        """The same, with ``others`` in the ``chosen`` places."""
+        table = np.array(self)
+        table[:, chosen] = others
+        return Located(*table)
+
+
 class Aligner:
     """A substitution matrix and gap costs, on the compiled code. It uses one thread.
 
@@ -38,6 +87,8 @@ class Aligner:
     """
 
     def __init__(self, scores: Floats, open: float, extend: float, beta: float | None) -> None:
+        self.standard = (open, extend, beta) == (11, 1, None) and np.array_equal(scores, blosum62())
+        """Whether it scores as :func:`standard_aligner` does."""
         scores = np.pad(scores, (0, 1), constant_values=_UNKNOWN_SCORE)
         self._summing, scale = beta is not None, beta or 0.5
         largest = scale * np.abs(scores).max()
@@ -59,15 +110,28 @@ class Aligner:
             targets.astype(np.int32, copy=False),
             stop_flag(),
         )
-        for i, place in () if self._summing else np.argwhere(np.isinf(scores)):
-            scores[i, place] = self.trace(queries[i], reference[targets[i, place]]).score
+        if (overflown := np.isinf(scores) & (not self._summing)).any():
+            rows = np.nonzero(overflown)[0]
+            scores[overflown] = self.locate(queries, reference, rows, targets[overflown]).score
         return scores
+
+    def align_any(self, queries: Sequences, reference: Sequences, targets: Ints) -> Float32s:
+        """:meth:`align` for targets in any order."""
+        order = np.argsort(reference.lengths[targets].astype(np.int32), axis=1)
+        scores = np.empty(targets.shape, np.float32)
+        found = self.align(queries, reference, np.take_along_axis(targets, order, axis=1))
+        np.put_along_axis(scores, order, found, axis=1)
+        return scores
+
+    def along_themselves(self, sequences: Sequences) -> Floats:
+        """Each sequence's score with itself, without gaps."""
+        return self._core.own_best(sequences.codes, sequences.offsets)
 
     def against_themselves(self, sequences: Sequences) -> Floats:
         """Each sequence's plain score with itself."""
         if self._summing:
             return self.align(sequences, sequences, np.arange(len(sequences))[:, None])[:, 0]
-        return self._core.own_best(sequences.codes, sequences.offsets)
+        return self.along_themselves(sequences)
 
     def against_all(self, queries: Sequences, reference: Sequences) -> Float32s:
         """Plain scores against a few sequences of about one length."""
@@ -78,15 +142,59 @@ class Aligner:
         count = panel.count if first is None else first
         return self._core.screen(queries.codes, queries.offsets, panel, count, stop_flag())
 
-    def trace(self, query: Codes, target: Codes) -> Alignment:
-        """The best local alignment of one pair, scored in whole numbers."""
-        return Alignment(query, target, *self._core.trace(query, target, stop_flag()))
+    def locate(
+        self,
+        queries: Sequences,
+        reference: Sequences | Profiles,
+        rows: Ints,
+        targets: Ints,
+        band: tuple[Ints | int, Ints | int] = (-WHOLE, WHOLE),
+        marks: Bools | None = None,
+        places: Ints | None = None,
+    ) -> Located:
+        """Align query ``rows[i]`` with ``targets[i]``, scoring in whole numbers.
+
+        ``band`` bounds the diagonals, which are a place in the query less one in the target.
+        ``marks`` has a flag for each residue of the reference.
+        """
+        pairs = np.empty((len(rows), 4), np.int32)
+        pairs[:, 0], pairs[:, 1], pairs[:, 2], pairs[:, 3] = rows, targets, *band
+        found = self._core.locate(
+            queries.codes,
+            queries.offsets,
+            reference.codes,
+            reference.offsets,
+            isinstance(reference, Profiles),
+            pairs,
+            np.zeros(0, np.uint8) if marks is None else marks.view(np.uint8),
+            np.zeros(0, np.int32) if places is None else places,
+            stop_flag(),
+        )
+        return Located(*np.ascontiguousarray(found.T))
+
+    def project(
+        self,
+        queries: Sequences,
+        reference: Sequences,
+        rows: Ints,
+        targets: Ints,
+        band: tuple[Ints | int, Ints | int] = (-WHOLE, WHOLE),
+    ) -> tuple[Located, Ints]:
+        """:meth:`locate`, and for each residue of each target in turn its partner's place or -1."""
+        places = np.full(reference.lengths[targets].sum(), -1, np.int32)
+        return self.locate(queries, reference, rows, targets, band, None, places), places
 
 
-def panel_of(sequences: Sequences, order: Ints | None = None) -> _align.Panel:
-    """Sequences laid out for the prefilter, in the order given."""
-    order = np.arange(len(sequences)) if order is None else order
-    return _align.Panel(sequences.codes, sequences.offsets, order.astype(np.int32))
+def standard_aligner() -> Aligner:
+    """BLOSUM62, with gaps that cost 11 for the first residue and 1 for each further one."""
+    return Aligner(blosum62(), 11, 1, None)
+
+
+def panel_of(targets: Sequences | Profiles, order: Ints | None = None) -> _align.Panel:
+    """Targets laid out for the prefilter, in the order given."""
+    order = np.arange(len(targets.lengths)) if order is None else order
+    profiles = isinstance(targets, Profiles)
+    return _align.Panel(targets.codes, targets.offsets, profiles, order.astype(np.int32))
 
 
 def each_row(targets: Ints, count: int) -> Ints:

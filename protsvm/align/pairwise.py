@@ -5,42 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protsvm.base.arrays import Codes, Floats
+from protsvm.base.arrays import Codes, Floats, Ints
 from protsvm.io.alphabet import DECODE, UNKNOWN
 
-_PAIR, _QUERY_ONLY, _TARGET_ONLY = range(3)
 _GAP = 255
 _LINE = 60
 
 
 class Alignment(NamedTuple):
-    """Starts count from 0, and a stop is the place after the last residue."""
+    """Of a query and a target."""
 
     query: Codes
     target: Codes
-    score: int
-    start: int
-    target_start: int
-    columns: Codes
-    """For each column: 0 for a pair, 1 for a residue of the query alone, 2 for the target's."""
+    places: Ints
+    """For each residue of the target: the place of its partner in the query, or -1."""
 
-    @property
-    def stop(self) -> int:
-        """In the query."""
-        return self.start + int(np.count_nonzero(self.columns != _TARGET_ONLY))
-
-    @property
-    def target_stop(self) -> int:
-        """In the target."""
-        return self.target_start + int(np.count_nonzero(self.columns != _QUERY_ONLY))
-
-    @property
-    def identity(self) -> float:
-        """Identical pairs over all the columns, gaps included."""
-        ours, theirs = self._rows()
-        return np.count_nonzero((ours == theirs) & (ours < UNKNOWN)) / max(len(ours), 1)
-
-    def lines(self, scores: Floats, query_offset: int = 0) -> Iterator[str]:
+    def lines(self, scores: Floats) -> Iterator[str]:
         """The alignment for people to read. ``+`` marks a pair that ``scores`` favours."""
         ours, theirs = self._rows()
         top, bottom = (
@@ -50,7 +30,8 @@ class Alignment(NamedTuple):
             " " if max(a, b) >= UNKNOWN else letter if a == b else " +"[int(scores[a, b] > 0)]
             for a, b, letter in zip(ours.tolist(), theirs.tolist(), top, strict=True)
         )
-        places = [self.start + query_offset, self.target_start]
+        paired = int(np.argmax(self.places >= 0))
+        places = [int(self.places[paired]), paired]
         for first in range(0, len(top), _LINE):
             for side, (title, row) in enumerate((("query", top), ("nearest", bottom))):
                 piece, start = row[first : first + _LINE], places[side] + 1
@@ -59,7 +40,12 @@ class Alignment(NamedTuple):
                 yield "" if side else (" " * 15 + middle[first : first + _LINE]).rstrip()
 
     def _rows(self) -> tuple[Codes, Codes]:
-        ours, theirs = np.full((2, len(self.columns)), _GAP, np.uint8)
-        ours[self.columns != _TARGET_ONLY] = self.query[self.start : self.stop]
-        theirs[self.columns != _QUERY_ONLY] = self.target[self.target_start : self.target_stop]
-        return ours, theirs
+        theirs = np.flatnonzero(self.places >= 0)
+        ours = self.places[theirs]
+        pairs = np.cumsum(np.append(0, np.diff(ours) + np.diff(theirs) - 1))
+        rows = np.full((2, pairs[-1] + 1), _GAP, np.uint8)
+        for row, codes, own in zip(rows, (self.query, self.target), (ours, theirs), strict=True):
+            every = np.arange(own[0], own[-1] + 1)
+            before = np.searchsorted(own, every, "right") - 1
+            row[pairs[before] + every - own[before]] = codes[every]
+        return rows[0], rows[1]

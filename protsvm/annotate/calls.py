@@ -1,17 +1,14 @@
 """What ``classify`` and ``scan`` share: their options, and records streamed in batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from protsvm.base import defaults
-from protsvm.base.arrays import Ints
 from protsvm.base.errors import UsageError, name_some
-from protsvm.base.runtime import parallel_map, task, warn
-from protsvm.io.encoded import Sequences
+from protsvm.base.runtime import warn
 from protsvm.io.fasta import Record
 
 Row: TypeAlias = list[Any]
@@ -20,7 +17,6 @@ Row: TypeAlias = list[Any]
 DIGITS = 6
 AUTO = "auto"
 
-_T = TypeVar("_T")
 _BATCH_RESIDUES = 400_000
 _ID_SLOTS = 2**22
 
@@ -41,55 +37,19 @@ class Threshold:
             raise UsageError(f"the unknown prior must be {AUTO}, or from 0 to below 1: {prior}")
 
 
-class Batch(NamedTuple):
-    """Some records, and those of them that can be scored."""
-
-    records: list[Record]
-    scorable: Ints
-    sequences: Sequences
-    """The sequences of the scorable records."""
-
-    @classmethod
-    def of(cls, records: list[Record], min_length: int) -> "Batch":
-        """Encode the records for a kernel that needs ``min_length`` known residues in a row."""
-        sequences = Sequences.from_clean(record.sequence for record in records)
-        scorable = np.flatnonzero(sequences.longest_runs() >= min_length)
-        whole = len(scorable) == len(records)
-        return cls(records, scorable, sequences if whole else sequences.take(scorable))
-
-
-def unscored(record: Record) -> str:
-    """The status of a record that cannot be scored."""
-    return "invalid" if record.fault else "too_short"
-
-
-def stream_batches(
-    work: Callable[[list[Record]], _T],
-    records: Iterable[Record],
-    size: int,
-    description: str,
-) -> Iterator[_T]:
-    """Yield the work on each batch of records, in order, and warn of what is odd about them."""
+def batches_of(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
+    """The records, up to ``size`` at a time. It warns of what is odd about them."""
     watch = _Watch()
-    # The workers fill the cores already, and BLAS threads would only spin beside them.
-    with threadpool_limits(1, "blas"), task(description, None) as advance:
-        batches = map(watch.check, _batches(records, size))
-        for count, rows in parallel_map(lambda batch: (len(batch), work(batch)), batches):
-            advance(count)
-            yield rows
-    watch.report()
-
-
-def _batches(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
     batch, characters = [], 0
     for record in records:
         batch.append(record)
         characters += len(record.sequence) + len(record.description) + len(record.id)
         if len(batch) == size or characters > _BATCH_RESIDUES:
-            yield batch
+            yield watch.check(batch)
             batch, characters = [], 0
     if batch:
-        yield batch
+        yield watch.check(batch)
+    watch.report()
 
 
 class _Watch:

@@ -1,24 +1,24 @@
-"""One call for each record."""
-
-from collections.abc import Iterable, Iterator
+"""One row for each protein, which sums up its regions."""
 
 import numpy as np
 
-from protsvm.annotate.calls import DIGITS, Batch, Row, Threshold, unscored
+from protsvm.annotate.calls import DIGITS, Threshold
 from protsvm.annotate.columns import (
     ALIGNMENT_COLUMNS,
-    Checked,
+    RESIDUE_COLUMNS,
     Columns,
+    Judged,
+    checked,
     label_column_names,
-    label_columns,
 )
-from protsvm.annotate.scorer import Scorer
-from protsvm.annotate.table import Part, TableMaker, WriteText
+from protsvm.annotate.engine import Annotator, ranked
+from protsvm.annotate.table import TableMaker
+from protsvm.base.arrays import Bools, Ints, best_within
 from protsvm.base.defaults import MAX_TOP
 from protsvm.base.errors import UsageError
-from protsvm.base.runtime import warn
 from protsvm.io.encoded import Sequences
-from protsvm.io.fasta import Record
+from protsvm.regions.placing import placed
+from protsvm.score.evidence import Evidence
 
 _COLUMNS = ("id", "status", "family", "confidence", "best_family", "score", "runner_up", "source")
 
@@ -33,80 +33,95 @@ class Classifier(TableMaker):
     description = "Classifying"
 
     def __init__(
-        self, scorer: Scorer, threshold: Threshold, top: int = 0, nearest: bool = False
+        self, annotator: Annotator, threshold: Threshold, top: int = 0, nearest: bool = False
     ) -> None:
         if not 0 <= top <= MAX_TOP:
             raise UsageError(f"at most {MAX_TOP} top families can be listed")
-        super().__init__(scorer, threshold, nearest)
-        data = scorer.model.data
-        self.batch_size, self._top = scorer.source.batch_size, min(top, len(data.families))
-        self._families = np.array([*data.families, None], object)
-        self.columns = [
+        super().__init__(annotator, threshold, nearest)
+        data = self.model.data
+        self._top, self._families = (
+            min(top, len(data.families)),
+            np.array([*data.families, None], object),
+        )
+        columns = [
             *_COLUMNS,
             *["nearest"] * self.aligns,
             *["best_family_name"] * bool(data.descriptions),
             *(f"{name}_{i + 1}" for i in range(self._top) for name in ("family", "confidence")),
             *ALIGNMENT_COLUMNS * self.aligns,
-            *label_column_names(scorer.model),
+            *label_column_names(self.model),
+            *("families", "start", "end", *RESIDUE_COLUMNS),
         ]
+        self.columns = list(dict.fromkeys(columns))
 
-    def stream(
-        self, records: Iterable[Record], alignments: WriteText | None = None
-    ) -> Iterator[list[Row]]:
-        """See :class:`TableMaker`. It warns if many queries would be better scanned."""
-        lengths = self.scorer.model.data.sequences.lengths
-        limit = int(1.5 * np.quantile(lengths, 0.9)) + 30
-        seen = long = 0
-
-        def counted() -> Iterator[Record]:
-            nonlocal seen, long
-            for record in records:
-                seen += 1
-                long += len(record.sequence) > limit
-                yield record
-
-        yield from super().stream(counted(), alignments)
-        if long > seen / 10:
-            warn(
-                f"{long:,} of {seen:,} queries are much longer than the training sequences (over "
-                f"{limit:,} residues). To find each domain of a protein, use protsvm scan."
-            )
-
-    def part(self, records: list[Record]) -> Part:
+    def cells(self, proteins: Sequences, traced: bool) -> Columns:
         """See :class:`TableMaker`."""
-        batch = Batch.of(records, self.scorer.model.kernel.min_length)
-        table = np.full((len(records), len(self.columns)), None, object)
-        table[:, self.columns.index("id")] = [record.id for record in records]
-        table[:, self.columns.index("status")] = [unscored(record) for record in records]
-        table[:, self.columns.index("source")] = [record.source for record in records]
-        if not len(batch.scorable):
-            return Part(table.tolist(), {})
-        calls, checked = self._calls(batch.sequences)
-        for name, values in (calls | checked.columns).items():
-            table[batch.scorable, self.columns.index(name)] = values
-        alignments = zip(batch.scorable.tolist(), checked.alignments, strict=False)
-        return Part(table.tolist(), dict(alignments))
-
-    def _calls(self, queries: Sequences) -> tuple[Columns, Checked]:
-        model, scored = self.scorer.model, self.scorer.score(queries)
-        evidence, least = scored.ranking.evidence, self.threshold.min_confidence
-        confidence = scored.ranking.confidence(self.prior).round(DIGITS)
-        # A last column of no family serves as the runner-up in a model of one.
-        running = np.where(evidence.sizes > 0, evidence.families, -1)
-        names = self._families[np.pad(running, ((0, 0), (0, 1)), constant_values=-1)]
-        assigned = (confidence[:, 0] >= least) & (running[:, 0] >= 0)
-        calls: Columns = {
-            "status": np.array(["unassigned", "assigned"], object)[assigned.astype(int)],
-            "family": np.where(assigned, names[:, 0], np.array(None)),
-            "confidence": confidence[:, 0],
-            "best_family": self._families[evidence.families[:, 0]],
-            "score": evidence.scores[:, 0].round(DIGITS),
-            "runner_up": names[:, 1],
+        model, evidence = self.model, self.annotator.evidence(proteins)
+        judged = Judged(model, ranked(model, evidence), self.prior, self.threshold.min_confidence)
+        rows, bounds = judged.listed(evidence["protein"])
+        first, (nodes, chances) = rows[bounds[:-1]], judged.nodes
+        leads = evidence["region"] == evidence["region"][first][evidence["protein"]]
+        with_nodes = best_within(evidence["protein"], (nodes >= 0) * (chances + leads))
+        cells = judged.label_columns(rows, bounds, with_nodes) | judged.residue_columns(
+            proteins, first
+        )
+        for rank in range(max(self._top, 2)):
+            there, own = (
+                bounds[:-1] + rank < bounds[1:],
+                rows[np.minimum(bounds[:-1] + rank, len(rows) - 1)],
+            )
+            cells[f"family_{rank + 1}"] = self._families[
+                np.where(there, evidence["family"][own], -1)
+            ]
+            cells[f"confidence_{rank + 1}"] = judged.confidence[own] * there
+        starts, stops = self._bounds(judged, first)
+        cells |= {
+            "protein": np.arange(len(proteins)),
+            "best_family": cells["family_1"],
+            "best_family_name": list(map(model.data.descriptions.get, cells["family_1"])),
+            "runner_up": cells["family_2"],
+            "score": evidence["score"][first].round(DIGITS),
+            "start": starts + 1,
+            "end": stops,
         }
-        if model.data.descriptions:
-            calls["best_family_name"] = list(map(model.data.descriptions.get, calls["best_family"]))
-        for rank in range(self._top):
-            calls[f"family_{rank + 1}"] = names[:, rank]
-            calls[f"confidence_{rank + 1}"] = confidence[:, rank] * (running[:, rank] >= 0)
-        calls |= label_columns(model, scored, self.prior, least)
-        return calls, self.check(queries, evidence)
+        if self.aligns:
+            called = (judged.passed[first] | (nodes[with_nodes] >= 0)) & traced
+            best = self.annotator.with_nearest(proteins, evidence[first])
+            cells |= self._checked(proteins, best, starts, stops, called)
+        return cells
+
+    def _bounds(self, judged: Judged, first: Ints) -> tuple[Ints, Ints]:
+        """Where each protein's best family lies, among its other calls."""
+        evidence = judged.ranking.evidence
+        called = np.flatnonzero(judged.passed)
+        called = called[best_within(evidence["region"][called], judged.confidence[called])]
+        others = called[~np.isin(evidence["region"][called], evidence["region"][first])]
+        rows = np.append(first, others)
+        order = np.argsort(evidence["protein"][rows], kind="stable")
+        pieces = placed(evidence[rows[order]], -order)
+        best = zip(
+            np.flatnonzero(order < len(first)).tolist(),
+            evidence[["start", "stop"]][first].tolist(),
+            strict=True,
+        )
+        starts, stops = np.array(
+            [(pieces[i][0][0], pieces[i][-1][1]) if pieces[i] else own for i, own in best]
+        ).T
+        return starts, stops
+
+    def _checked(
+        self, proteins: Sequences, best: Evidence, starts: Ints, stops: Ints, traced: Bools
+    ) -> Columns:
+        """On the whole protein, unless that aligns somewhere else than the family lies."""
+        cells = checked(self.model, proteins, best, 0 * starts, proteins.lengths, traced)
+        first, stop = cells["aligned"]
+        if len(rows := np.flatnonzero((first >= stops) | (stop <= starts))):
+            again = checked(
+                self.model, proteins, best[rows], starts[rows], stops[rows], traced[rows]
+            )
+            first, stop = again.pop("aligned")
+            again["coverage"] = ((stop - first) / proteins.lengths[rows]).round(3)
+            for name, values in again.items():
+                for row, value in zip(rows.tolist(), values, strict=True):
+                    cells[name][row] = value
+        return cells

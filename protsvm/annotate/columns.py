@@ -1,68 +1,162 @@
-"""The columns that ``classify`` and ``scan`` share: the nearest sequence, the labels, the tree."""
+"""The columns that ``classify`` and ``scan`` share, for the rows of evidence that they report."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from protsvm.align.aligner import standard_aligner
 from protsvm.align.matrices import blosum62
 from protsvm.align.pairwise import Alignment
-from protsvm.align.statistics import bit_scores, evalues, standard_aligner
+from protsvm.align.statistics import bit_scores, evalues
 from protsvm.annotate.calls import DIGITS
-from protsvm.annotate.scorer import Scored
-from protsvm.base.arrays import Floats, Ints
+from protsvm.annotate.residues import residue_columns
+from protsvm.base.arrays import Array, Bools, Floats, Ints, bounds_of
 from protsvm.io.encoded import Sequences
 from protsvm.model.trained import Model
+from protsvm.score.calibration import Ranking
+from protsvm.score.evidence import Evidence
 from protsvm.score.prior import Prior
 
 Columns: TypeAlias = dict[str, Any]
-"""By name, a list or an array with a cell for each query."""
+"""By name, a list or an array with a cell for each row."""
 
 ALIGNMENT_COLUMNS = ("evalue", "bits", "identity", "coverage", "nearest_coverage")
+RESIDUE_COLUMNS = ("complete", "match", "changed", "deciding")
+
+_PARTIAL = 0.7  # of a core
 
 
-class Checked(NamedTuple):
-    """Each query's best local alignment to its nearest training sequence, where it has one."""
+def label_column_names(model: Model) -> list[str]:
+    """The columns that a model's labels and stages call for."""
+    labels = model.data.labels
+    tree = ["deepest", "deepest_confidence", *["deepest_name"] * bool(model.data.descriptions)]
+    return (
+        ["families"] * bool(labels.separator) + tree * labels.has_tree + ["stage"] * model.sensitive
+    )
 
-    columns: Columns
-    alignments: list[Alignment | None]
 
+@dataclass(frozen=True)
+class Judged:
+    """A ranking, under a prior and a threshold."""
 
-class Checker:
-    """Aligns queries with their nearest training sequences, so that a person can check a call."""
+    model: Model
+    ranking: Ranking
+    prior: Prior
+    threshold: float
 
-    def __init__(self, model: Model) -> None:
-        self._data, self._aligner = model.data, standard_aligner()
+    @cached_property
+    def confidence(self) -> Floats:
+        """Of each row."""
+        return self.ranking.confidence(self.prior).round(DIGITS)
 
-    def check(self, queries: Sequences, nearest: Ints, searched: Ints | None = None) -> Checked:
-        """``searched`` are the lengths that the queries were cut from, if they were."""
-        found = np.flatnonzero(nearest >= 0)
-        ours, theirs = queries.take(found), self._data.sequences.take(nearest[found])
-        traced = [self._aligner.trace(ours[i], theirs[i]) for i in range(len(found))]
-        scores = np.array([each.score for each in traced], float)
-        bits = bit_scores(scores, ours.composition(), theirs.composition())
-        lengths = ours.lengths if searched is None else searched[found]
-        expected = evalues(bits, lengths, len(self._data.sequences.codes))
-        cells = {
-            "nearest": [self._data.ids[i] for i in nearest[found].tolist()],
-            "evalue": [float(f"{each:.2g}") for each in expected.tolist()],
-            "bits": bits.round(1).tolist(),
-            "identity": [round(float(each.identity), 3) for each in traced],
-            "coverage": [round((a.stop - a.start) / len(a.query), 3) for a in traced],
-            "nearest_coverage": [
-                round((a.target_stop - a.target_start) / len(a.target), 3) for a in traced
+    @cached_property
+    def passed(self) -> Bools:
+        """Whether each row is a call."""
+        evidence = self.ranking.evidence
+        callable_ = ~self.model.tree.inner[evidence["family"]] | (evidence["exact"] > 0)
+        passed: Bools = (self.confidence >= self.threshold) & callable_
+        return passed
+
+    @cached_property
+    def nodes(self) -> tuple[Ints, Floats]:
+        """For each row: its region's deepest node or -1, and the probability of that."""
+        regions = self.ranking.evidence["region"]
+        if not self.model.data.labels.has_tree:
+            return np.full(len(regions), -1), np.zeros(len(regions))
+        own = np.cumsum(np.diff(regions, prepend=regions[:1]) != 0)
+        nodes, chances = self.ranking.deepest(self.model.tree, self.prior, self.threshold)
+        return nodes[own], chances[own]
+
+    def listed(self, groups: Ints) -> tuple[Ints, Ints]:
+        """Each family's best row in each group, in order of group and merit; and their bounds."""
+        order = self.ranking.best(groups, self.model.prior, len(groups))
+        keys = groups[order].astype(np.int64) << 32 | self.ranking.evidence["family"][order]
+        order = order[np.sort(np.unique(keys, return_index=True)[1])]
+        return order, np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1))
+
+    def label_columns(self, rows: Ints, bounds: Ints, with_nodes: Ints) -> Columns:
+        """Of the groups that are :meth:`listed`, with the nodes of some of their rows."""
+        data, evidence, first = self.model.data, self.ranking.evidence, rows[bounds[:-1]]
+        separator, assigned = data.labels.separator or ";", self.passed[first]
+        called = [
+            data.families[code] for code in evidence["family"][rows[self.passed[rows]]].tolist()
+        ]
+        ends = bounds_of(self.passed[rows])[bounds].tolist()
+        nodes, chances = (each[with_nodes] for each in self.nodes)
+        deepest = [self.model.tree.names[node] if node >= 0 else None for node in nodes.tolist()]
+        return {
+            "status": np.array(["unassigned", "assigned"], object)[assigned.astype(int)],
+            "family": [
+                called[end] if yes else None
+                for end, yes in zip(ends, assigned.tolist(), strict=False)
             ],
+            "confidence": self.confidence[first],
+            "families": [
+                separator.join(called[a:b]) or None for a, b in zip(ends, ends[1:], strict=False)
+            ],
+            "deepest": deepest,
+            "deepest_confidence": np.where(nodes >= 0, chances, np.array(None)),
+            "deepest_name": list(map(data.descriptions.get, deepest)),
+            "stage": np.array(["alignment", "language"], object)[evidence["asked"][first]],
         }
-        places = found.tolist()
-        columns = {name: _spread(values, places, len(queries)) for name, values in cells.items()}
-        return Checked(columns, _spread(traced, places, len(queries)))
+
+    def residue_columns(self, proteins: Sequences, rows: Ints) -> Columns:
+        """``RESIDUE_COLUMNS``."""
+        evidence = self.ranking.evidence[rows]
+        exact, partial = (
+            evidence["exact"] > 0,
+            self.passed[rows] & (evidence["complete"] < _PARTIAL),
+        )
+        match = np.array([None, "partial", "exact"], object)[np.where(exact, 2, partial)]
+        cells = {"complete": evidence["complete"].round(3), "match": match}
+        return cells | residue_columns(self.model, proteins, evidence)
 
 
-def _spread(values: Sequence[Any], places: list[int], count: int) -> list[Any]:
-    cells = [None] * count
-    for place, value in zip(places, values, strict=True):
-        cells[place] = value
-    return cells
+def checked(
+    model: Model, proteins: Sequences, evidence: Evidence, starts: Ints, stops: Ints, traced: Bools
+) -> Columns:
+    """Align a stretch of each row's protein with its nearest sequence, so that a person can check.
+
+    The rows that are to be ``traced`` also get their ``alignment``.
+    """
+    data, aligner, rows = model.data, standard_aligner(), np.arange(len(evidence))
+    ours, theirs = (
+        proteins.cut(evidence["protein"], starts, stops),
+        data.sequences.take(evidence["nearest"]),
+    )
+    found = aligner.locate(ours, theirs, rows, rows)
+    bits = bit_scores(found.score, ours.composition(), theirs.composition())
+    expected = evalues(
+        bits, proteins.lengths[evidence["protein"]], len(data.sequences.codes), len(data)
+    )
+    alignments: list[Alignment | None] = [None] * len(rows)
+    chosen = np.flatnonzero(traced & (found.score > 0))
+    places = np.split(
+        aligner.project(ours, theirs, chosen, chosen)[1], theirs.lengths[chosen].cumsum()
+    )
+    for row, own in zip(chosen.tolist(), places, strict=False):
+        whole = proteins[evidence["protein"][row]].copy()
+        alignments[row] = Alignment(
+            whole, theirs[row].copy(), np.where(own < 0, -1, own + starts[row])
+        )
+    return {
+        "nearest": [data.ids[i] for i in evidence["nearest"].tolist()],
+        "evalue": [float(f"{each:.2g}") for each in expected.tolist()],
+        "bits": bits.round(1),
+        "identity": _share(found.identical, found.columns),
+        "coverage": _share(found.stop - found.start, ours.lengths),
+        "nearest_coverage": _share(found.target_stop - found.target_start, theirs.lengths),
+        "alignment": alignments,
+        "aligned": (starts + found.start, starts + found.stop),
+    }
+
+
+def _share(part: Array, whole: Array) -> Floats:
+    share: Floats = (part / np.maximum(whole, 1)).round(3)
+    return share
 
 
 def alignment_text(row: dict[str, Any], alignment: Alignment) -> str:
@@ -76,49 +170,6 @@ def alignment_text(row: dict[str, Any], alignment: Alignment) -> str:
             f"identity {row['identity']:.0%}, coverage {row['coverage']:.0%} of the query and "
             f"{row['nearest_coverage']:.0%} of the nearest\n"
         )
-        yield from alignment.lines(blosum62(), row.get("start", 1) - 1)
+        yield from alignment.lines(blosum62())
 
     return "\n".join(lines()) + "\n"
-
-
-def label_column_names(model: Model) -> list[str]:
-    """The columns of :func:`label_columns`."""
-    labels = model.data.labels
-    tree = ["deepest", "deepest_confidence", *["deepest_name"] * bool(model.data.descriptions)]
-    return (
-        ["families"] * bool(labels.separator) + tree * labels.has_tree + ["stage"] * model.sensitive
-    )
-
-
-def label_columns(
-    model: Model, scored: Scored, prior: Prior, threshold: float, tries: Floats | float = 1
-) -> Columns:
-    """Every label that reaches the threshold, the deepest node that does, and who says so."""
-    labels, evidence = model.data.labels, scored.ranking.evidence
-    columns: Columns = {}
-    if labels.separator:
-        passed = scored.ranking.confidence(prior, tries).round(DIGITS) >= threshold
-        columns["families"] = [
-            labels.separator.join(labels.families[code] for code in row[kept]) or None
-            for row, kept in zip(evidence.families, passed & (evidence.sizes > 0), strict=True)
-        ]
-    if labels.has_tree:
-        rankings = filter(None, (scored.ranking, scored.with_inner))
-        found = [model.tree.probabilities(each, prior, tries) for each in rankings]
-        nodes, chances = (np.concatenate(each, axis=1) for each in zip(*found, strict=True))
-        chances = chances.round(DIGITS)
-        keys = np.where(
-            (chances >= threshold) & (nodes >= 0), 2 * np.arange(nodes.shape[2]) + chances, -1
-        )
-        rows, best = np.arange(len(keys)), keys.reshape(len(keys), -1).argmax(axis=1)
-        key, node, chance = (
-            each.reshape(len(keys), -1)[rows, best] for each in (keys, nodes, chances)
-        )
-        names = [model.tree.names[n] if k >= 0 else None for n, k in zip(node, key, strict=True)]
-        columns["deepest"] = names
-        columns["deepest_confidence"] = np.where(key >= 0, chance, np.array(None))
-        if model.data.descriptions:
-            columns["deepest_name"] = [name and model.data.descriptions.get(name) for name in names]
-    if model.sensitive:
-        columns["stage"] = np.array(["alignment", "language"], object)[evidence.asked.astype(int)]
-    return columns

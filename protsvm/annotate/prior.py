@@ -6,28 +6,33 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from protsvm.annotate.calls import AUTO, Batch, Threshold
-from protsvm.annotate.scorer import Scorer
+import numpy as np
+
+from protsvm.annotate.calls import AUTO, Threshold
+from protsvm.annotate.engine import Annotator, ranked
+from protsvm.io.encoded import Sequences
 from protsvm.io.fasta import Record
+from protsvm.model.trained import Model
 from protsvm.score.prior import Prior, estimate_prior
 
 _SAMPLE = 5000
 
 
-def fixed_prior(scorer: Scorer, threshold: Threshold) -> Prior:
+def fixed_prior(model: Model, threshold: Threshold) -> Prior:
     """The prior that is known before the queries are seen."""
     share = threshold.unknown_prior
-    return scorer.model.prior if share is None or isinstance(share, str) else Prior.of_share(share)
+    return model.prior if share is None or isinstance(share, str) else Prior.of_share(share)
 
 
 def settle_prior(
-    scorer: Scorer, threshold: Threshold, records: Iterable[Record]
+    annotator: Annotator, threshold: Threshold, records: Iterable[Record]
 ) -> tuple[Prior, Iterable[Record]]:
     """The prior, and the records again.
 
     An estimate is made from a random sample of them, while all wait in a temporary file.
     """
-    prior = fixed_prior(scorer, threshold)
+    model = annotator.model
+    prior = fixed_prior(model, threshold)
     if threshold.unknown_prior != AUTO:
         return prior, records
     waiting = tempfile.TemporaryFile("w+", encoding="ascii")  # noqa: SIM115
@@ -40,10 +45,14 @@ def settle_prior(
             sample.append(record)
         elif (place := chance.randrange(count + 1)) < _SAMPLE:
             sample[place] = record
-    queries = Batch.of(sample, scorer.model.kernel.min_length).sequences
+    queries = Sequences.from_clean(record.sequence for record in sample)
+    queries = queries.take(np.flatnonzero(queries.longest_runs() >= model.kernel.min_length))
     if len(queries):
-        ranking = scorer.score_all(queries).ranking
-        prior = estimate_prior(ranking.unrelated, ranking.novel, prior)
+        ranking = ranked(model, annotator.all_evidence(queries))
+        _, unrelated, novel = -ranking.logits[
+            ranking.best(ranking.evidence["protein"], prior), :3
+        ].T
+        prior = estimate_prior(unrelated, novel, prior)
     return prior, _read_back(waiting)
 
 

@@ -2,67 +2,106 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from hashlib import blake2b
+from typing import TypeAlias
 
-from protsvm.align.pairwise import Alignment
-from protsvm.annotate.calls import Row, Threshold, stream_batches
-from protsvm.annotate.columns import Checked, Checker, alignment_text
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from protsvm.annotate.calls import Row, Threshold, batches_of
+from protsvm.annotate.columns import Columns, alignment_text
+from protsvm.annotate.engine import Annotator
 from protsvm.annotate.prior import fixed_prior, settle_prior
-from protsvm.annotate.scorer import Scorer
-from protsvm.base.arrays import Ints
+from protsvm.base.runtime import parallel_map, task
 from protsvm.io.encoded import Sequences
 from protsvm.io.fasta import Record
-from protsvm.score.evidence import Evidence
 
 WriteText: TypeAlias = Callable[[str], object]
+_Answer: TypeAlias = list[tuple[object, ...]]
+"""The rows of one sequence, each with its alignment last."""
 
-
-class Part(NamedTuple):
-    """The rows of a batch of records."""
-
-    rows: list[Row]
-    alignments: dict[int, Alignment | None]
-    """By the number of the row."""
+_REMEMBERED = 100_000  # distinct sequences, whose copies are not searched again
 
 
 class TableMaker(ABC):
     """Streams records through a model."""
 
     columns: list[str]
-    batch_size: int
     description: str
 
-    def __init__(self, scorer: Scorer, threshold: Threshold, nearest: bool) -> None:
-        self.scorer, self.threshold = scorer, threshold
-        self.prior = fixed_prior(scorer, threshold)
+    def __init__(self, annotator: Annotator, threshold: Threshold, nearest: bool) -> None:
+        self.annotator, self.model, self.threshold = annotator, annotator.model, threshold
+        self.batch_size, self.prior = annotator.batch_size, fixed_prior(self.model, threshold)
         """An estimated prior is here once the first rows are."""
-        self.aligns = nearest or not scorer.index.counting
+        self.aligns = nearest or not (self.model.index and self.model.index.counting)
         """Whether the table names the nearest training sequence, and aligns with it."""
-        self._checker = Checker(scorer.model) if self.aligns else None
 
     @abstractmethod
-    def part(self, records: list[Record]) -> Part:
-        """The rows of one batch."""
+    def cells(self, proteins: Sequences, traced: bool) -> Columns:
+        """Some rows, with their ``protein`` in order and, if ``traced``, their ``alignment``."""
 
     def stream(
         self, records: Iterable[Record], alignments: WriteText | None = None
     ) -> Iterator[list[Row]]:
         """The rows, a batch at a time and in order. ``alignments`` is given those of the calls."""
-        self.prior, records = settle_prior(self.scorer, self.threshold, records)
-        for part in stream_batches(self.part, records, self.batch_size, self.description):
-            for number, alignment in part.alignments.items() if alignments else ():
-                row = dict(zip(self.columns, part.rows[number], strict=True))
-                if alignments and alignment and (row["family"] or row.get("deepest")):
-                    alignments(alignment_text(row, alignment))
-            yield part.rows
+        self.prior, records = settle_prior(self.annotator, self.threshold, records)
+        known: dict[bytes, _Answer] = {}
 
-    def check(
-        self, queries: Sequences, evidence: Evidence, searched: Ints | None = None
-    ) -> Checked:
-        """Align each query with the nearest member of its first candidate, if the table does."""
-        if not self._checker:
-            return Checked({}, [])
-        nearest = evidence.nearest[:, 0]
-        if self.scorer.index.counting:
-            nearest = self.scorer.nearest(queries, evidence.families[:, 0])
-        return self._checker.check(queries, nearest, searched)
+        def claimed(batch: list[Record]) -> tuple[list[Record], list[_Answer], list[int]]:
+            """Each record's answer, which is still empty, and the records that are to fill them."""
+            if len(known) > (_REMEMBERED // 10 if alignments else _REMEMBERED):
+                known.clear()
+            answers, new = [], []
+            for number, record in enumerate(batch):
+                key = blake2b(record.sequence.encode(), digest_size=16).digest()
+                if key not in known:
+                    known[key] = []
+                    new.append(number)
+                answers.append(known[key])
+            return batch, answers, new
+
+        def answered(
+            work: tuple[list[Record], list[_Answer], list[int]],
+        ) -> tuple[list[Record], list[_Answer]]:
+            batch, answers, new = work
+            self._fill([answers[i] for i in new], [batch[i] for i in new], bool(alignments))
+            return batch, answers
+
+        # The workers fill the cores already, and BLAS threads would only spin beside them.
+        with threadpool_limits(1, "blas"), task(self.description, None) as advance:
+            for batch, answers in parallel_map(
+                answered, map(claimed, batches_of(records, self.batch_size))
+            ):
+                advance(len(batch))
+                yield self._rows(batch, answers, alignments)
+
+    def _fill(self, answers: list[_Answer], records: list[Record], traced: bool) -> None:
+        sequences = Sequences.from_clean(record.sequence for record in records)
+        scorable = np.flatnonzero(sequences.longest_runs() >= self.model.kernel.min_length)
+        if not len(scorable):
+            return
+        cells = self.cells(sequences.take(scorable), traced)
+        owners = scorable[cells["protein"]].tolist()
+        columns = (cells.get(name, [None] * len(owners)) for name in (*self.columns, "alignment"))
+        lists = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns]
+        for owner, row in zip(owners, zip(*lists, strict=True), strict=True):
+            answers[owner].append(row)
+        for owner in set(scorable.tolist()).difference(owners):
+            answers[owner].append(self._bare("unassigned"))
+
+    def _rows(
+        self, records: list[Record], answers: list[_Answer], alignments: WriteText | None
+    ) -> list[Row]:
+        rows, source = [], self.columns.index("source")
+        for record, answer in zip(records, answers, strict=True):
+            for *row, alignment in answer or [
+                self._bare("invalid" if record.fault else "too_short")
+            ]:
+                row[0], row[source] = record.id, record.source
+                rows.append(row)
+                if alignments and alignment:
+                    alignments(alignment_text(dict(zip(self.columns, row, strict=True)), alignment))
+        return rows
+
+    def _bare(self, status: str) -> tuple[object, ...]:
+        return (None, status, *[None] * (len(self.columns) - 1))

@@ -1,18 +1,16 @@
 """Plain arrays and JSON in one checked file: the container of models, tiles and solutions.
 
 It is a zip file. ``manifest.json`` holds the kind, the format version, the facts and, for each
-array, its type, shape and SHA-256. Each array is a member of little-endian bytes in C order,
+array, its type, shape and CRC-32. Each array is a member of little-endian bytes in C order,
 which starts at a multiple of 64 bytes, so that it can be mapped where it lies.
 
-Every array is checked as the file is opened, but for the large ones that the reader calls *bulk*.
-Those are read only where they are used, by code that keeps any value in range.
+Every array is checked as the file is opened, which takes hardly longer than mapping it.
 """
 
 import hashlib
 import json
 import math
 import mmap
-import re
 import shutil
 import struct
 import tempfile
@@ -22,6 +20,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 import numpy as np
+from zlib_ng.zlib_ng import crc32
 
 from protsvm.base.arrays import Array
 from protsvm.base.errors import ProtsvmError
@@ -30,9 +29,6 @@ from protsvm.base.version import VERSION
 
 MAX_UNPACKED = 16 * 2**30
 MAX_MANIFEST = 256 * 2**20
-
-BULK_FROM = 8 * 2**20
-"""Bytes. A smaller array is always checked."""
 
 _ALIGNMENT, _HEADER, _ZIP64_FIELD, _PADDING_FIELD = 64, 30, 20, 0xD935
 _MANIFEST = "manifest.json"
@@ -51,7 +47,7 @@ def write_archive(
             listed[name] = {
                 "dtype": plain.dtype.str,
                 "shape": plain.shape,
-                "sha256": hashlib.sha256(content).hexdigest(),
+                "crc32": crc32(content),
             }
             member = zipfile.ZipInfo(name)
             room = -(archive.start_dir + _HEADER + len(name) + _ZIP64_FIELD + 4) % _ALIGNMENT
@@ -71,12 +67,9 @@ def write_archive(
 
 @contextmanager
 def read_archive(
-    path: PathLike, kind: str, version: int, bulk: str | None = None
+    path: PathLike, kind: str, version: int
 ) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
-    """Give the manifest and the arrays. An error in the ``with`` block means a damaged file.
-
-    ``bulk`` is a pattern for the names of the arrays that need not be read now.
-    """
+    """Give the manifest and the arrays. An error in the ``with`` block means a damaged file."""
     try:
         with ExitStack() as stack:
             file = _seekable(path, kind, stack)
@@ -84,7 +77,7 @@ def read_archive(
             manifest = _manifest(archive, path, kind, version)
             mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
             arrays = {
-                name: _array(archive, mapped, name, entry, bool(bulk and re.match(bulk, name)))
+                name: _array(archive, mapped, name, entry)
                 for name, entry in manifest["arrays"].items()
             }
         yield manifest, arrays
@@ -149,7 +142,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _array(
-    archive: zipfile.ZipFile, mapped: memoryview, name: str, entry: Mapping[str, Any], bulk: bool
+    archive: zipfile.ZipFile, mapped: memoryview, name: str, entry: Mapping[str, Any]
 ) -> Array:
     if entry["dtype"] not in _TYPES:
         raise ValueError(f'"{name}" has an unknown type')
@@ -158,8 +151,11 @@ def _array(
     if member.file_size != math.prod(map(int, entry["shape"])) * dtype.itemsize:
         raise ValueError(f'"{name}" has the wrong size')
     content: memoryview | bytes = _in_place(mapped, member) or _member(archive, name)
-    unread = bulk and len(content) >= BULK_FROM
-    if not unread and hashlib.sha256(content).hexdigest() != entry["sha256"]:
+    if (
+        crc32(content) != entry["crc32"]
+        if "crc32" in entry
+        else hashlib.sha256(content).hexdigest() != entry["sha256"]  # formats 1 and 2
+    ):
         raise ValueError(f'"{name}" fails its checksum')
     array = np.frombuffer(content, dtype).reshape(entry["shape"])
     return array.astype(dtype.newbyteorder("="), copy=False)
@@ -195,12 +191,6 @@ def stored_indices(arrays: Mapping[str, Array], name: str, dtype: Any, limit: in
     if array.size and not 0 <= array.min() <= array.max() < limit:
         raise ValueError(f'the array "{name}" points out of range')
     return array
-
-
-def stored_bulk(arrays: Mapping[str, Array], name: str, dtype: Any, limit: int) -> Array:
-    """:func:`stored_indices`, but the values of a large array are left unread."""
-    array = stored(arrays, name, dtype, None)
-    return array if array.nbytes >= BULK_FROM else stored_indices(arrays, name, dtype, limit)
 
 
 def stored_starts(arrays: Mapping[str, Array], name: str, count: int | None, total: int) -> Array:

@@ -6,7 +6,7 @@ They are held in context variables, so that no function needs to pass them on. W
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -104,6 +104,16 @@ def parallel_map(function: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[
     finally:
         stop[0] = 1
         pool.shutdown(cancel_futures=True)
+
+
+def tracked_map(
+    function: Callable[[_T], _R], items: Collection[_T], description: str
+) -> Iterator[_R]:
+    """:func:`parallel_map` as a task."""
+    with task(description, len(items)) as advance:
+        for result in parallel_map(function, items):
+            yield result
+            advance(1)
 
 
 def for_blocks(

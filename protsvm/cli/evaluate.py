@@ -89,7 +89,7 @@ def evaluate(
         from protsvm.reports.evaluation_files import FILES, write_evaluation
         from protsvm.reports.gram_files import read_gram
         from protsvm.svm.solver import check_c
-        from protsvm.train.training import Settings
+        from protsvm.train.settings import Settings
 
         source = LabelSource(
             labels,

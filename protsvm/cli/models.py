@@ -86,6 +86,6 @@ def export(model: o.ModelFile, output: o.Folder, quiet: o.Quiet = False) -> None
         from protsvm.model.storage import read_model
         from protsvm.train import folder
 
-        trained = read_model(model, whole=True)
+        trained = read_model(model)
         folder.export(trained, output, [model])
         say(f"Wrote {len(trained.data):,} sequences. To train on them: protsvm train {output} ...")

@@ -26,7 +26,6 @@ class GramMethod(StrEnum):
     AUTO = "auto"
     DENSE = "dense"
     LOCAL = "local"
-    SPARSE = "sparse"
     DISK = "disk"
 
 
@@ -142,7 +141,7 @@ Background = Annotated[
     Path | None, Option(metavar="FASTA", help="Proteins known to be in none of the families.")
 ]
 Method = Annotated[
-    GramMethod, Option(help="local is for large sets, and sparse is another name for it.")
+    GramMethod, Option(help="auto is local for alignment(), and otherwise dense or disk.")
 ]
 MaxMemory = Annotated[
     float | None,
@@ -161,14 +160,6 @@ UnknownPrior = Annotated[
         metavar="P|auto",
         help="The share of queries expected to be in no family; auto estimates it from them. "
         "[default: by how much of a genome the model covers]",
-    ),
-]
-Candidates = Annotated[
-    int | None,
-    Option(
-        metavar="N",
-        help="Training sequences aligned with each query. More is slower and more sensitive; "
-        "0 gives the exact kernel. [default: 500, or 56 after a seeded search]",
     ),
 ]
 Alignments = Annotated[

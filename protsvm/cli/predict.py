@@ -46,7 +46,6 @@ def classify(
     ] = None,
     alignments: o.Alignments = None,
     report: _Report = None,
-    candidates: o.Candidates = None,
     part: o.PartOption = "1/1",
     allow_nucleotides: o.Nucleotides = False,
     threads: o.Threads = None,
@@ -57,7 +56,7 @@ def classify(
         from protsvm.annotate.calls import Threshold
         from protsvm.annotate.classify import Classifier
         from protsvm.annotate.counts import Counts
-        from protsvm.annotate.scorer import Scorer
+        from protsvm.annotate.engine import Annotator
         from protsvm.io.fasta import stream_all
         from protsvm.model.storage import read_model
         from protsvm.reports.tables import check_size, open_table, write_table
@@ -67,7 +66,7 @@ def classify(
             check_output(path, [model, *seqs], TABLE)
         _check_more_outputs(output, counts, alignments, report, [model, *seqs])
         records = stream_all(seqs, *o.parse_part(part), allow_nucleotides=allow_nucleotides)
-        scorer = Scorer(read_model(model), candidates)
+        scorer = Annotator(read_model(model))
         classifier = Classifier(scorer, threshold, top, nearest or bool(alignments))
         tally = Counts(scorer.model, classifier.columns, [s for s in seqs if not Path(s).is_dir()])
         check_size(counts, 1 + len(seqs), len(tally.header))
@@ -91,7 +90,6 @@ def scan(
     unknown_prior: o.UnknownPrior = None,
     alignments: o.Alignments = None,
     report: _Report = None,
-    candidates: o.Candidates = None,
     part: o.PartOption = "1/1",
     allow_nucleotides: o.Nucleotides = False,
     threads: o.Threads = None,
@@ -100,8 +98,8 @@ def scan(
     """Find each domain of whole proteins."""
     with command(threads, quiet) as say:
         from protsvm.annotate.calls import Threshold
+        from protsvm.annotate.engine import Annotator
         from protsvm.annotate.scan import Scanner
-        from protsvm.annotate.scorer import Scorer
         from protsvm.io.fasta import stream_all
         from protsvm.model.storage import read_model
         from protsvm.reports.tables import open_gff, open_table
@@ -111,7 +109,7 @@ def scan(
         gff3 = format_of(output, ["gff3"] if gff3 else [*TABLE, "gff3"]) == "gff3"
         _check_more_outputs(output, None, alignments, report, [model, *seqs])
         records = stream_all(seqs, *o.parse_part(part), allow_nucleotides=allow_nucleotides)
-        scanner = Scanner(Scorer(read_model(model), candidates), threshold, bool(alignments))
+        scanner = Scanner(Annotator(read_model(model)), threshold, bool(alignments))
         domains, bare, start = 0, 0, scanner.columns.index("start")
         opener = partial(open_gff if gff3 else open_table, output)
         for rows in _written(scanner, records, opener, alignments, report, context):
@@ -174,14 +172,13 @@ def explain(
         str | None, Option(metavar="LABEL", help="The score to explain. [default: the best]")
     ] = None,
     pictures: Annotated[int, Option(metavar="N", min=0, help="Draw the first N queries.")] = 100,
-    candidates: o.Candidates = None,
     allow_nucleotides: o.Nucleotides = False,
     threads: o.Threads = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Show which residues and training sequences a score rests on."""
     with command(threads, quiet):
-        from protsvm.annotate.scorer import Scorer
+        from protsvm.annotate.engine import Annotator
         from protsvm.io.fasta import stream_all
         from protsvm.model.storage import read_model
         from protsvm.reports.explanation import TABLES, WORDS, write_explanations
@@ -191,7 +188,7 @@ def explain(
             raise UsageError(f'{model} has no family "{family}". protsvm info lists them.')
         with output_folder(output, "explain", [*TABLES, WORDS], [model, *seqs]):
             records = list(stream_all(seqs, allow_nucleotides=allow_nucleotides))
-            write_explanations(output, Scorer(trained, candidates), records, family, pictures)
+            write_explanations(output, Annotator(trained), records, family, pictures)
 
 
 def merge(

@@ -101,7 +101,7 @@ def info(
         from protsvm.model.storage import read_model
         from protsvm.reports.description import model_facts, model_text
 
-        trained = read_model(model, whole=True)
+        trained = read_model(model)
         print(json.dumps(model_facts(trained), indent=1) if as_json else model_text(trained))
 
 

@@ -155,7 +155,7 @@ def tile(
         check_output(output, [*seqs, *source.files], OWN)
         if sensitive:
             data = source.read(seqs, parsed.min_length, allow_nucleotides)
-            write_embedding_tile(output, data, *job)
+            write_embedding_tile(output, data, parsed, *job)
         elif sparse:
             data = source.read(seqs, parsed.min_length, allow_nucleotides)
             write_sparse_tile(output, data, parsed, *job)
@@ -193,7 +193,7 @@ def solve(
         from protsvm.kernels.spec import parse_kernel
         from protsvm.svm.solver import check_c
         from protsvm.train import parts
-        from protsvm.train.training import Settings
+        from protsvm.train.settings import Settings
 
         source = LabelSource(
             labels,

@@ -64,13 +64,11 @@ def update(
             label_names,
         )
         check_output(output, [model, *(seqs or ()), *source.files, remove], OWN)
-        earlier = read_model(model, whole=True)
+        earlier = read_model(model)
         revised = change_files.read_revision(
             earlier, source, seqs or [], remove, remove_family or [], allow_nucleotides
         )
         say(changes.describe(earlier.data, revised))
         result = updated(earlier, revised, max_memory)
         save_model(result.model, output)
-        confidence = "was fitted again" if result.calibrated else "is as before"
-        count = len(revised.data.families)
-        say(f"Trained {result.solved:,} of {count:,} SVMs. The confidence {confidence}.")
+        say("Trained from scratch." if result.retrained else "The confidence is as before.")

@@ -14,12 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from protsvm.annotate.calls import Threshold
 from protsvm.annotate.classify import Classifier
 from protsvm.annotate.columns import ALIGNMENT_COLUMNS
+from protsvm.annotate.engine import Annotator, ranked
 from protsvm.annotate.explain import Explainer
 from protsvm.annotate.scan import Scanner
-from protsvm.annotate.scorer import Scorer
+from protsvm.annotate.scores import decision_values
 from protsvm.annotate.table import TableMaker
 from protsvm.base import defaults
-from protsvm.base.arrays import Array, Floats
+from protsvm.base.arrays import Array, Floats, Ints
 from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.base.files import PathLike, check_output, text_output
 from protsvm.estimators.targets import given_names, in_order, read_targets
@@ -34,16 +35,16 @@ from protsvm.model.storage import read_model, save_model
 from protsvm.model.trained import Model
 from protsvm.reports.description import model_facts
 from protsvm.reports.run_page import reported
-from protsvm.score.weights import Ranking, softmax, spread_shares
+from protsvm.score.calibration import Ranking
 from protsvm.svm.estimators import two_class_form
-from protsvm.train.training import Settings, train
+from protsvm.train.settings import Settings
+from protsvm.train.training import train
 
 
 class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[misc]
     """One-vs-rest SVMs on a string kernel, with a confidence for each call.
 
-    ``class_weight`` is ``None`` or ``"balanced"``. ``candidates`` is the size of the alignment
-    prefilter: 0 gives the exact kernel, and ``None`` the size that suits the model.
+    ``class_weight`` is ``None`` or ``"balanced"``.
     ``unknown_prior`` is the share of queries that are expected to be in no family, ``"auto"``, or
     ``None`` for the model's own; it affects only the confidence of ``classify`` and ``scan``.
     ``method``, ``label_separator``, ``hierarchy`` and ``sensitive`` are as for ``protsvm train``,
@@ -61,7 +62,6 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
         C: float = defaults.C,
         *,
         class_weight: str | None = None,
-        candidates: int | None = None,
         unknown_prior: float | str | None = None,
         method: str = "auto",
         label_separator: str | None = None,
@@ -72,7 +72,6 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
         self.kernel = kernel
         self.C = C
         self.class_weight = class_weight
-        self.candidates = candidates
         self.unknown_prior = unknown_prior
         self.method = method
         self.label_separator = label_separator
@@ -113,7 +112,6 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
             background=None if background is None else encode(background),
             method=self.method,
             max_memory=self.max_memory,
-            candidates=self.candidates,
             groups=groups,
             sensitive=self.sensitive,
         )
@@ -125,34 +123,42 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
 
     def decision_function(self, X: SequenceInput) -> Floats:
         """The SVMs' decision values. Columns follow ``classes_``; two classes give one column."""
-        return two_class_form(self._score(X)[0][:, self._order])
+        return two_class_form(decision_values(self._annotator(), encode(X))[:, self._order])
 
     def predict_proba(self, X: SequenceInput) -> Floats:
         """The probability of each family, supposing that the sequence belongs to one.
 
         With several labels for a sequence, each has its own, and a row may add up to more than 1.
         """
-        scores, ranking = self._score(X)
-        if ranking is None:
-            return scores
-        families, shares = ranking.evidence.families, ranking.shares
-        if families.shape[1] < scores.shape[1]:  # the others share what is left, by their scores
-            np.put_along_axis(scores, families, -np.inf, axis=1)
-            left = np.maximum(1 - shares.sum(axis=1, keepdims=True), 0)
-            scores = np.minimum(softmax(scores) * left, shares[:, :1] / 2) * ~self._model.tree.inner
-        np.put_along_axis(scores, families, shares, axis=1)
-        scores /= np.maximum(scores.sum(axis=1, keepdims=True), 1e-300)
-        if self._model.data.labels.separator:
-            shares = np.take_along_axis(scores, families, axis=1)
-            own = spread_shares(shares, ranking.evidence.overlap)
-            np.put_along_axis(scores, families, own, axis=1)
-        probabilities: Floats = scores[:, self._order]
+        ranking, first = self._ranked(X)
+        evidence, model = ranking.evidence, self._model
+        own = evidence["region"] == evidence["region"][first][evidence["protein"]]
+        table = np.zeros((len(first), len(self.classes_)))
+        table[evidence["protein"][own], evidence["family"][own]] = ranking.confidence(model.prior)[
+            own
+        ]
+        # The gates have their say among the candidates, and the others share what those leave.
+        listed = np.bincount(evidence["protein"], own * ranking.own, len(first))[:, None]
+        highest = table.max(axis=1, keepdims=True, initial=1e-300)
+        table *= ranking.shares[first, None] / highest
+        others = (table == 0) & ~model.tree.inner
+        left = (1 - listed).clip(0) / others.sum(axis=1, keepdims=True).clip(1)
+        table += others * np.minimum(left, ranking.shares[first, None] / 2)
+        if not model.data.labels.separator:
+            table /= table.sum(axis=1, keepdims=True).clip(1e-300)
+        else:
+            np.maximum.at(
+                table,
+                (evidence["protein"][~own], evidence["family"][~own]),
+                ranking.confidence(model.prior)[~own],
+            )
+        probabilities: Floats = table[:, self._order]
         return probabilities
 
     def predict(self, X: SequenceInput) -> Array:
         """The most probable family. It never rejects; ``classify`` does."""
-        _, ranking = self._score(X, scores=False)
-        return self._labels[ranking.evidence.families[:, 0]] if ranking else self._labels[:0]
+        ranking, first = self._ranked(X)
+        return self._labels[ranking.evidence["family"][first]]
 
     def classify(
         self,
@@ -171,7 +177,7 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
         """
         threshold = Threshold(min_confidence, self.unknown_prior)
         return _frame(
-            Classifier(self._scorer(), threshold, top, nearest or bool(alignments)),
+            Classifier(self._annotator(), threshold, top, nearest or bool(alignments)),
             X,
             alignments,
             report,
@@ -187,21 +193,23 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
     ) -> pd.DataFrame:
         """The table of ``protsvm scan``: a row for each domain."""
         threshold = Threshold(min_confidence, self.unknown_prior)
-        return _frame(Scanner(self._scorer(), threshold, bool(alignments)), X, alignments, report)
+        return _frame(
+            Scanner(self._annotator(), threshold, bool(alignments)), X, alignments, report
+        )
 
     def explain(self, sequence: Any, family: Any = None) -> pd.DataFrame:
         """Each residue's contribution to one sequence's score for a family, by default its best.
 
-        ``attrs`` holds the ``family``, the ``score`` and the ``bias``.
+        ``attrs`` holds the ``family``, the ``score``, the ``bias`` and the ``deciding`` residues.
         """
-        scorer, query = self._scorer(), encode([sequence])
-        families = scorer.model.data.families
-        if query.longest_runs()[0] < scorer.model.kernel.min_length:
+        annotator, query = self._annotator(), encode([sequence])
+        families = annotator.model.data.families
+        if query.longest_runs()[0] < annotator.model.kernel.min_length:
             raise ProtsvmError("the sequence is too short to score")
         name = str(self.predict(query.strings())[0] if family is None else family)
         if name not in families:
             raise UsageError(f'the model has no family "{name}"')
-        found = Explainer(scorer).explain(query, families.index(name))
+        found = Explainer(annotator).explain(query, families.index(name))
         table = pd.DataFrame(
             {
                 "position": np.arange(1, len(found.residues) + 1),
@@ -209,7 +217,9 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
                 "contribution": found.residues,
             }
         )
-        table.attrs.update({"family": name, "score": found.score, "bias": found.bias})
+        table.attrs.update(
+            {"family": name, "score": found.score, "bias": found.bias, "deciding": found.deciding}
+        )
         return table
 
     def info(self) -> dict[str, Any]:
@@ -226,26 +236,24 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
         self._model = model
         self._labels = np.array(model.training.classes or model.data.families)
         self._order = np.argsort(self._labels, kind="stable")
-        self._scorers: dict[int | None, Scorer] = {}
+        self._ready: Annotator | None = None
         self.classes_ = self._labels[self._order]
         return self
 
-    def _scorer(self) -> Scorer:
+    def _annotator(self) -> Annotator:
         check_is_fitted(self)
-        if self.candidates not in self._scorers:
-            self._scorers = {self.candidates: Scorer(self._model, self.candidates)}
-        return self._scorers[self.candidates]
+        self._ready = self._ready or Annotator(self._model)
+        return self._ready
 
-    def _score(self, X: SequenceInput, scores: bool = True) -> tuple[Floats, Ranking | None]:
-        scorer, queries = self._scorer(), encode(X)
-        if not len(queries):
-            return np.zeros((0, len(self.classes_))), None
-        scored = scorer.score_all(queries, scores=scores)
-        return np.zeros(0) if scored.scores is None else scored.scores, scored.ranking
+    def _ranked(self, X: SequenceInput) -> tuple[Ranking, Ints]:
+        """The rows of all the sequences, and each one's best."""
+        evidence = self._annotator().all_evidence(encode(X))
+        ranking = ranked(self._model, evidence)
+        return ranking, ranking.best(evidence["protein"], self._model.prior)
 
     def __getstate__(self) -> dict[str, Any]:
         """What joblib sends between processes: everything but the compiled indexes."""
-        return {**super().__getstate__(), "_scorers": {}}
+        return {**super().__getstate__(), "_ready": None}
 
 
 def load_model(path: PathLike) -> ProteinClassifier:
@@ -285,7 +293,7 @@ def _frame(
     for name in maker.columns:
         if name in ("start", "end"):
             table[name] = table[name].astype("Int64")
-        elif name in ("score", *ALIGNMENT_COLUMNS) or "confidence" in name:
+        elif name in ("score", "complete", *ALIGNMENT_COLUMNS) or "confidence" in name:
             table[name] = table[name].astype(float)
         else:
             table[name] = table[name].fillna("").astype(str)

@@ -20,7 +20,7 @@ from protsvm.kernels.base import Kernel
 from protsvm.kernels.spec import parse_kernel
 from protsvm.reports.evaluation_files import FILES, write_evaluation
 from protsvm.svm.solver import check_c
-from protsvm.train.training import Settings
+from protsvm.train.settings import Settings
 
 
 def evaluate(

@@ -23,7 +23,8 @@ from protsvm.kernels.spec import parse_kernel
 from protsvm.model.trained import Model
 from protsvm.train import folder
 from protsvm.train.changes import Change, revise
-from protsvm.train.training import Settings, train
+from protsvm.train.settings import Settings
+from protsvm.train.training import train
 from protsvm.train.update import update
 
 

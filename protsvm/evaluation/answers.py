@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protsvm.annotate.calls import DIGITS, Threshold
-from protsvm.annotate.columns import label_columns
+from protsvm.annotate.calls import Threshold
+from protsvm.annotate.columns import Judged
+from protsvm.annotate.engine import Annotator, ranked
 from protsvm.annotate.prior import fixed_prior
-from protsvm.annotate.scorer import Scorer
-from protsvm.base.arrays import Array, Floats, Ints
-from protsvm.base.runtime import parallel_map, task
+from protsvm.base.arrays import Array, Floats, Ints, best_within
+from protsvm.base.runtime import tracked_map
 from protsvm.evaluation.outcome import Neighbours
+from protsvm.evaluation.tasks import hit_merits
 from protsvm.io.encoded import Sequences
+from protsvm.kernels.index import Index
 from protsvm.model.trained import Model
-from protsvm.score.sources import hit_merits
-from protsvm.svm import _apply
+from protsvm.score.evidence import Evidence
 
 _BATCH = 64
 
@@ -45,82 +46,63 @@ def answer(model: Model, queries: Sequences, threshold: Threshold) -> Answers:
 
     A local model scores only each query's candidates. Any other scores all, by the exact kernel.
     """
-    scorer, local = Scorer(model, fold=False), model.training.method == "local"
-    prior = fixed_prior(scorer, threshold)
-
-    def classify(batch: Sequences) -> tuple[Array, ...]:
-        scored = scorer.score(batch)
-        evidence = scored.ranking.evidence
-        columns = label_columns(model, scored, prior, threshold.min_confidence)
-        cells = (columns.get(name, [None] * len(batch)) for name in ("deepest", "families"))
-        return (
-            scored.ranking.confidence(prior)[:, 0].round(DIGITS),
-            *(np.array(each, object) for each in cells),
-            evidence.families,
-            evidence.scores.astype(np.float32),
-            evidence.nearest,
-            evidence.similarity.astype(np.float32),
-        )
-
-    confidence, deepest, listed, families, *candidates = _in_batches(classify, queries)
-    if model.sensitive:  # the two stages' scores are not on one scale, so the first ranks alone
-        first = answer(replace(model, stages=model.stages[:1]), queries, threshold)
-        return first._replace(
-            best=families[:, 0], confidence=confidence, deepest=deepest, families=listed
-        )
-    rankings = _candidate_scores(scorer, families, *candidates) if local else None
-    return Answers(
-        families[:, 0], confidence, deepest, listed, *(rankings or _exact_scores(model, queries))
+    evidence = Annotator(model).all_evidence(queries)
+    judged = Judged(
+        model, ranked(model, evidence), fixed_prior(model, threshold), threshold.min_confidence
     )
+    rows, bounds = judged.listed(evidence["protein"])
+    first = rows[bounds[:-1]]
+    cells = judged.label_columns(rows, bounds, first)
+    calls = (
+        evidence["family"][first],
+        cells["confidence"],
+        *(np.array(cells[n], object) for n in ("deepest", "families")),
+    )
+    if model.index:
+        return Answers(*calls, *_exact_scores(model, model.index, queries))
+    if model.language:  # the two stages' scores are not on one scale, so the first ranks alone
+        evidence = Annotator(replace(model, language=None)).all_evidence(queries)
+    return Answers(*calls, *_candidate_scores(evidence))
 
 
-def _candidate_scores(
-    scorer: Scorer, families: Ints, scores: Floats, nearest: Ints, similarity: Floats
-) -> tuple[Neighbours, Callable[[int], FamilyScores]]:
-    hits = np.where(nearest < 0, -np.inf, hit_merits(scorer.index, True, similarity, nearest))
-    best = np.arange(len(hits)), hits.argmax(axis=1)
-    found = np.flatnonzero(nearest >= 0)
-    found = found[np.argsort(families.flat[found], kind="stable")]
-    starts = np.searchsorted(families.flat[found], np.arange(len(scorer.model.data.families) + 1))
+def _candidate_scores(evidence: Evidence) -> tuple[Neighbours, Callable[[int], FamilyScores]]:
+    nearest = evidence[best_within(evidence["protein"], evidence["strength"])]
+    best = evidence[
+        best_within(
+            evidence["family"].astype(np.int64) << 32 | evidence["protein"], evidence["score"]
+        )
+    ]
+    families = best["family"].copy()
 
     def scores_of(family: int) -> FamilyScores:
-        own = found[starts[family] : starts[family + 1]]
-        return FamilyScores(own // families.shape[1], scores.flat[own], hits.flat[own])
+        own = best[slice(*np.searchsorted(families, [family, family + 1]))]
+        return FamilyScores(own["protein"], own["score"].astype("f4"), own["strength"].astype("f4"))
 
-    return Neighbours(nearest[best], similarity[best]), scores_of
+    return Neighbours(nearest["nearest"], nearest["similarity"]), scores_of
 
 
 def _exact_scores(
-    model: Model, queries: Sequences
+    model: Model, index: Index, queries: Sequences
 ) -> tuple[Neighbours, Callable[[int], FamilyScores]]:
-    exact, labels = Scorer(model, 0, fold=False), model.data.labels
+    labels = model.data.labels
+    members = labels.owners[np.argsort(labels.codes, kind="stable")]
 
     def measure(batch: Sequences) -> tuple[Array, ...]:
-        found, (values, _, _) = exact.rows(batch)
-        hits = hit_merits(exact.index, model.kernel.centred, values, found.targets)
-        places, _ = _apply.best_members(
-            found.targets, hits, labels.starts, labels.codes, len(labels.families)
-        )
+        values = index.compare(batch, np.float32, model.kernel.normalizable).values
+        hits = hit_merits(index, model.kernel.centred, values)
+        best = np.maximum.reduceat(hits[:, members], labels.sizes.cumsum() - labels.sizes, axis=1)
         nearest = hits.argmax(axis=1)
         return (
-            exact.stage.svms.decide(values).astype(np.float32),
-            np.take_along_axis(hits, places, axis=1),
+            model.svms.decide(values).astype("f4"),
+            best,
             nearest,
-            values[np.arange(len(values)), nearest],
+            values[range(len(hits)), nearest],
         )
 
-    scores, hits, nearest, similarity = _in_batches(measure, queries)
+    parts = tracked_map(measure, list(queries.batches(_BATCH)), "Classifying")
+    scores, hits, nearest, similarity = map(np.concatenate, zip(*parts, strict=True))
     every = np.arange(len(queries))
     return (
         Neighbours(nearest, similarity),
         lambda family: FamilyScores(every, scores[:, family], hits[:, family]),
     )
-
-
-def _in_batches(work: Callable[[Sequences], tuple[Array, ...]], queries: Sequences) -> list[Array]:
-    parts = []
-    with task("Classifying", len(queries)) as advance:
-        for part in parallel_map(work, queries.batches(_BATCH)):
-            parts.append(part)
-            advance(len(part[0]))
-    return [np.concatenate(column) for column in zip(*parts, strict=True)]

@@ -10,8 +10,8 @@ from protsvm.base.machine import require_memory
 from protsvm.evaluation.outcome import Method
 from protsvm.evaluation.setup import Study
 from protsvm.gram.tiles import memoise
-from protsvm.train.plan import SYNONYMS, Size, choose_plan
-from protsvm.train.training import Settings
+from protsvm.train.plan import Size, choose_plan
+from protsvm.train.settings import Settings
 from protsvm.train.training_set import TrainingSet
 
 
@@ -23,7 +23,7 @@ def prepare(study: Study, methods: Sequence[Method], settings: Settings) -> list
     kernels = list({id(each): each for method in methods for each in method.kernels}.values())
     local: set[int] = set()
     if study.protocol.tasks is not None:
-        if SYNONYMS.get(settings.method, settings.method) == "local":
+        if settings.method == "local":
             raise UsageError(
                 "--splits and --remote-homology use the exact kernel, and not --method local"
             )

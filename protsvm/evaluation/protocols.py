@@ -6,19 +6,21 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
+from protsvm.align.aligner import standard_aligner
 from protsvm.base.arrays import Bools, Ints
 from protsvm.base.errors import ProtsvmError, UsageError
-from protsvm.gram.sparse import symmetric
 from protsvm.hits.graph import find_edges
-from protsvm.hits.prefilter import Prefilter, set_up_search
+from protsvm.hits.library import Library
 from protsvm.io.encoded import Sequences
 from protsvm.io.labelled import Labelled
 from protsvm.io.scop import at_level
 from protsvm.kernels.local_alignment import alignment
-from protsvm.train.folds import deal, merged_groups
+from protsvm.train.folds import deal, linked_groups, merged_groups
 
+CLOSE = 0.7
+
+_SEEDED_FROM = 0.4  # a similarity; seeds find the pairs that reach it
 _FEWEST_HELD_OUT, _FEWEST_KEPT = 5, 10  # positives of a remote-homology task, as in Liao & Noble
 
 
@@ -57,43 +59,36 @@ class Protocol:
     """The user's groups, for training to keep whole too."""
 
 
-def k_fold(
-    data: Labelled, count: int, seed: int, groups: Ints | None = None, grouping: str = ""
-) -> Protocol:
+def k_fold(data: Labelled, count: int, seed: int, groups: Ints, grouping: str) -> Protocol:
     """Stratified folds. Each of ``groups`` stays whole, and ``grouping`` says what they are."""
-    identical = data.sequences.identity_groups()
-    whole = identical if groups is None else merged_groups(identical, groups)
+    whole = merged_groups(data.sequences.identity_groups(), groups)
     if whole.max() + 1 < count:
         raise ProtsvmError(
-            f"{count} folds need {count} unrelated groups of sequences, and there are "
-            f"{whole.max() + 1}. Use fewer folds or smaller groups."
+            f"{count} folds need {count} groups of sequences ({grouping}), and there are "
+            f"{whole.max() + 1}. Use fewer folds, or smaller groups such as --cluster 0.9 gives."
         )
     dealt = deal(data.codes, whole, count, seed)
     folds = [_fold(dealt == fold) for fold in np.unique(dealt)]
-    if groups is None:
-        name = f"stratified {count}-fold"
-        text = (
-            "Each family is spread evenly over the folds, and identical sequences stay together. "
-            "Close relatives fall on both sides, so expect less on remote homologues."
-        )
-    else:
-        name = f"grouped {count}-fold"
-        text = f"{whole.max() + 1:,} groups ({grouping}) each stay within one fold."
-    return Protocol(name, text, folds, strangers=_strangers(data, whole, seed))
+    text = f"{whole.max() + 1:,} groups ({grouping}) each stay within one fold."
+    return Protocol(f"grouped {count}-fold", text, folds, strangers=_strangers(data, whole, seed))
+
+
+def close_relatives(data: Labelled) -> Ints:
+    """Groups of sequences that have the same labels, and are linked by a similarity of ``CLOSE``."""
+    linked = similarity_groups(data.sequences, CLOSE).astype(np.int64)
+    return linked << 32 | data.labels.set_numbers
 
 
 def similarity_groups(sequences: Sequences, threshold: float) -> Ints:
     """Single-linkage clusters: pairs whose normalised alignment score reaches ``threshold``."""
     if not 0 < threshold <= 1:
         raise UsageError("--cluster must be above 0 and at most 1")
-    aligning = alignment().fitted(sequences).index(sequences).aligning
-    assert aligning is not None
-    setup = set_up_search("ungapped", None, sequences, None, aligning.aligner, aligning.background)
-    rule = Prefilter(setup, sequences, aligning.aligner).neighbours(aligning.background)
-    edges = find_edges(rule, aligning.among)
-    links = symmetric(edges, len(sequences), np.arange(len(sequences))) >= threshold
-    groups: Ints = connected_components(links, directed=False)[1]
-    return groups
+    screened = np.arange(len(sequences) * (threshold < _SEEDED_FROM))
+    aligner = alignment().aligner() if len(screened) else standard_aligner()
+    assert aligner is not None
+    library = Library.of(sequences, aligner, sequences.residue_shares(), screened)
+    lower, higher, values = find_edges(library.neighbours, library.graph_order)
+    return linked_groups(len(sequences), lower[values >= threshold], higher[values >= threshold])
 
 
 def separate_test(data: Labelled, is_test: Bools) -> Protocol:

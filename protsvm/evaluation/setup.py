@@ -20,7 +20,7 @@ from protsvm.io.labelled import Labelled, LabelSource, require_unique_ids
 from protsvm.io.scop import scop_codes
 from protsvm.io.tables import GROUP_TITLES, read_column, read_membership
 from protsvm.kernels.base import Kernel
-from protsvm.train.background import unrelated_to
+from protsvm.train.background import background_proteins, related_to
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Study:
 
 @dataclass(frozen=True)
 class Splitting:
-    """The options that choose a protocol. With none, it is stratified k-fold."""
+    """The options that choose a protocol. With none, it is k-fold with close relatives together."""
 
     source: LabelSource
     folds: int | None = None
@@ -136,7 +136,8 @@ class Splitting:
             groups = protocols.similarity_groups(data.sequences, self.cluster)
             grouping = f"single linkage at an alignment similarity of {self.cluster:g}"
             return protocols.k_fold(data, count, self.seed, groups, grouping)
-        return protocols.k_fold(data, count, self.seed)
+        grouping = f"members of a family, linked at an alignment similarity of {protocols.CLOSE:g}"
+        return protocols.k_fold(data, count, self.seed, protocols.close_relatives(data), grouping)
 
 
 def _with_background(
@@ -144,7 +145,8 @@ def _with_background(
 ) -> Study:
     data, origin = study.data, "background proteins that were given"
     if not given:
-        texts = unrelated_to(data.sequences).strings()
+        bundled = background_proteins()
+        texts = bundled.take(np.flatnonzero(~related_to(data.sequences, bundled))).strings()
         given = [Record(f"background_{i}", text) for i, text in enumerate(texts, 1)]
         origin = (
             "bundled proteins. Any that aligns well with the family is left out, so they do not "

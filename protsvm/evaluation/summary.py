@@ -19,7 +19,7 @@ from protsvm.evaluation.overall import Judged
 from protsvm.evaluation.planning import prepare
 from protsvm.evaluation.setup import Study
 from protsvm.evaluation.trials import Trials
-from protsvm.train.training import Settings
+from protsvm.train.settings import Settings
 
 
 @dataclass(frozen=True)

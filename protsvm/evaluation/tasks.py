@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from protsvm.base.arrays import Floats
 from protsvm.evaluation.metrics import ranking_metrics
 from protsvm.evaluation.outcome import Method, Neighbours, Scored
 from protsvm.evaluation.protocols import Task
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.index import Index
-from protsvm.score.sources import hit_merits
 from protsvm.svm.mercer import ridge_for
 from protsvm.svm.solver import SVMSet, check_c, solve
 from protsvm.svm.weights import signed_limits
@@ -26,6 +26,11 @@ class Trained(NamedTuple):
     kernel: str
     C: float
     ridge: float
+
+
+def hit_merits(index: Index, centred: bool, values: Floats) -> Floats:
+    """Normalised values, rescaled so that each row's highest is its most significant."""
+    return values * np.sqrt(index.diagonal.clip(0)).astype(values.dtype) if centred else values
 
 
 def run_task(
@@ -56,7 +61,7 @@ def run_task(
     assert best is not None
     trained, kernel, index, svms = best
     values = index.compare(sequences.take(problem.test), np.float32, kernel.normalizable).values
-    hits = hit_merits(index, kernel.centred, values, np.arange(values.shape[1]))
+    hits = hit_merits(index, kernel.centred, values)
     nearest = hits.argmax(axis=1)
     scored = Scored(
         problem.family,

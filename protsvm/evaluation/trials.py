@@ -15,7 +15,8 @@ from protsvm.evaluation.protocols import Fold, Protocol
 from protsvm.evaluation.tasks import run_task
 from protsvm.evaluation.truth import Truth
 from protsvm.io.labelled import Labelled
-from protsvm.train.training import Settings, train
+from protsvm.train.settings import Settings
+from protsvm.train.training import train
 from protsvm.train.training_set import content_order
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from protsvm.base.arrays import Bools, Ints
 from protsvm.io.labels import Labels
-from protsvm.model.tree import Tree
+from protsvm.score.tree import Tree
 
 Node: TypeAlias = tuple[str, ...]
 

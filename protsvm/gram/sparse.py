@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from protsvm.base.arrays import Ints, spans
+from protsvm.base.arrays import Ints, ranks_within, spans
 from protsvm.gram import _blocks
 from protsvm.hits.graph import Edges
-from protsvm.hits.hits import ranks_within
 
 
-def symmetric(edges: Edges, size: int, diagonal: Ints, value: float = 1) -> Any:
-    """The matrix as CSR. The sequences listed in ``diagonal`` have ``value`` with themselves."""
+def symmetric(edges: Edges, size: int, value: float = 1) -> Any:
+    """The matrix as CSR. Its diagonal has ``value``."""
     from scipy.sparse import csr_array
 
-    own = diagonal.astype(np.int32)
+    own = np.arange(size, dtype=np.int32)
     rows = np.concatenate([edges.lower, own, edges.higher])
     columns = np.concatenate([edges.higher, own, edges.lower])
     values = np.concatenate([edges.values, np.full(len(own), value, np.float32), edges.values])
@@ -50,8 +49,3 @@ class Rivals:
     def of(self, sequences: Ints) -> Ints:
         """The rivals of any of ``sequences``, in order."""
         return np.unique(self._rivals[spans(self._starts, sequences)[0]])
-
-    def having(self, rivals: Ints) -> Ints:
-        """The sequences that have any of these among their rivals."""
-        entries = np.flatnonzero(np.isin(self._rivals, rivals))
-        return np.unique(np.searchsorted(self._starts, entries, "right") - 1)

@@ -7,7 +7,6 @@ tile is a band of rows of each table.
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from protsvm.kernels.base import BaseKernel, Kernel
 from protsvm.kernels.index import mirror
 from protsvm.kernels.memo import Memo
 
-TILE_VERSION = 1
+PART_VERSION = 3
 
 
 def _tables(kernels: Iterable[Kernel]) -> dict[str, list[BaseKernel]]:
@@ -62,25 +61,31 @@ def write_tile(path: PathLike, kernel: Kernel, sequences: Sequences, part: int, 
         bands.append([start, stop])
         if start < stop:
             arrays[f"table/{number}"] = bases[0].table_rows(pool, start, stop).astype(np.float32)
-    facts = {"method": "dense", "pool": pool.digest(), "tables": list(tables), "bands": bands}
+    facts: dict[str, Any] = {
+        "method": "dense",
+        "pool": pool.digest(),
+        "tables": list(tables),
+        "bands": bands,
+    }
+    facts["part"] = [part, parts]
     first = prefixed(pool.arrays(), "pool") if part == 0 else {}
-    write_archive(path, "tile", TILE_VERSION, facts, arrays | first)
+    write_archive(path, "tile", PART_VERSION, facts, arrays | first)
 
 
 def read_tiles(paths: Sequence[PathLike], kernels: Sequence[Kernel], sequences: Sequences) -> None:
     """Give the kernels their tables from tiles, which must cover ``sequences``."""
     wanted = _tables(kernels)
     tables: dict[str, Floats] = {}
-    bands: dict[str, list[list[int]]] = {name: [] for name in wanted}
+    parts: dict[str, list[list[int]]] = {name: [] for name in wanted}
     pool = _read_pool(paths)
     for path in paths:
-        with read_archive(path, "tile", TILE_VERSION) as (facts, arrays):
+        with read_archive(path, "tile", PART_VERSION) as (facts, arrays):
             for number, (name, band) in enumerate(
                 zip(facts["tables"], facts["bands"], strict=True)
             ):
                 if name not in wanted or facts["pool"] != pool.digest():
                     continue
-                bands[name].append(band)
+                parts[name].append(facts["part"])
                 start, stop = band
                 if start < stop:
                     rows = stored(arrays, f"table/{number}", np.float32, stop - start, None)
@@ -91,13 +96,13 @@ def read_tiles(paths: Sequence[PathLike], kernels: Sequence[Kernel], sequences: 
     if not set(sequences.parts) <= set(pool.parts):
         raise ProtsvmError("the tiles were computed for other sequences. Compute them again.")
     for name, bases in wanted.items():
-        require_cover(bands[name], len(pool), f"the tiles of {name}")
+        require_all(parts[name], f"the tiles of {name}")
         _attach(bases, pool, tables[name])
 
 
 def _read_pool(paths: Sequence[PathLike]) -> Sequences:
     for path in paths:
-        with read_archive(path, "tile", TILE_VERSION) as (facts, arrays):
+        with read_archive(path, "tile", PART_VERSION) as (facts, arrays):
             if facts["method"] != "dense":
                 break
             if own := section(arrays, "pool"):
@@ -107,11 +112,10 @@ def _read_pool(paths: Sequence[PathLike]) -> Sequences:
     )
 
 
-def require_cover(bands: Iterable[Any], count: int, what: str) -> None:
-    """Refuse pairs of start and stop that do not cover ``range(count)`` exactly once."""
-    ordered = [(0, 0), *sorted(map(tuple, bands)), (count, count)]
-    if any(before[1] != after[0] for before, after in pairwise(ordered)):
+def require_all(parts: Sequence[Any], what: str) -> None:
+    """Refuse pairs of a part's number and their total, unless they are those of one whole run."""
+    if not parts or sorted(parts) != [[number, len(parts)] for number in range(len(parts))]:
         raise ProtsvmError(
-            f"{what} are incomplete: a part is missing, repeated, or made from other input "
-            "or with other options"
+            f"{what} are incomplete: a part is missing, repeated, of another number of parts, "
+            "or made from other input or with other options"
         )

@@ -1,29 +1,27 @@
-from typing import Protocol
-
 from protsvm.base.arrays import Codes, Floats, Ints
 
-WORDS: int
-
-class _Tuning(Protocol):
-    @property
-    def overwhelming(self) -> int: ...
-    @property
-    def similar_word(self) -> int: ...
-    @property
-    def exact_window(self) -> int: ...
-    @property
-    def similar_window(self) -> int: ...
-
 def layout(lengths: Ints) -> Ints: ...
-def build(codes: Codes, offsets: Ints) -> tuple[Codes, Ints, Ints]: ...
+def build(codes: Codes, offsets: Ints) -> tuple[Codes, Ints, Ints, Ints]: ...
 
 class Index:
     def __init__(
-        self, letters: Codes, starts: Ints, places: Ints, lengths: Ints, matrix: Floats
+        self,
+        letters: Codes,
+        starts: Ints,
+        places: Ints,
+        prints: Ints,
+        lengths: Ints,
+        matrix: Floats,
     ) -> None: ...
 
 class Search:
     def __init__(self, index: Index, allowed: Codes) -> None: ...
     def run(
-        self, codes: Codes, offsets: Ints, width: int, tuning: _Tuning, stop: bytearray
-    ) -> tuple[Ints, Ints]: ...
+        self,
+        codes: Codes,
+        offsets: Ints,
+        barred: Ints,
+        width: int,
+        tuning: tuple[int, int],
+        stop: bytearray,
+    ) -> tuple[Ints, Ints, Ints]: ...

@@ -1,13 +1,12 @@
 from protsvm.base.arrays import Codes, Ints
 
-def shared(
-    query_codes: Codes,
-    query_offsets: Ints,
-    codes: Codes,
-    offsets: Ints,
-    targets: Ints,
-    starts: Ints,
-) -> Ints: ...
+SKETCH_BYTES: int
+
+def sketch(codes: Codes, offsets: Ints) -> Codes: ...
+def closest(
+    ours: Ints, theirs: Ints, rows: Ints, firsts: Ints, stops: Ints, allowed: Codes
+) -> tuple[Ints, Ints]: ...
+def fingerprints(codes: Codes, offsets: Ints) -> Ints: ...
 def cluster(
     codes: Codes,
     offsets: Ints,

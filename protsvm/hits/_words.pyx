@@ -6,7 +6,8 @@ Two sequences at 50% identity share about a twentieth of their words, and unrela
 length less than a thousandth.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 import numpy as np
 
@@ -14,8 +15,10 @@ cdef enum:
     WORD = 5
     BITS = 25  # of a word: five for each residue
     UNKNOWN = 20
-    SLOT_BITS = 15
+    SKETCH_BITS = 11
     RECENT = 64  # of the representatives that hold a word, only so many are counted
+
+SKETCH_BYTES = (1 << SKETCH_BITS) // 8
 
 
 cdef inline uint32_t rolled(uint32_t word, uint8_t code) noexcept nogil:
@@ -26,39 +29,74 @@ cdef inline uint32_t slot_of(uint32_t word, int bits) noexcept nogil:
     return <uint32_t>(word * 0x9E3779B1u) >> (32 - bits)
 
 
-def shared(
-    const uint8_t[::1] query_codes, const int64_t[::1] query_offsets, const uint8_t[::1] codes,
-    const int64_t[::1] offsets, const int32_t[::1] targets, const int64_t[::1] starts
-):
-    """How many words of each of ``targets[starts[i]:starts[i + 1]]`` are in query ``i``."""
-    result = np.zeros(targets.shape[0], np.int32)
-    cdef int32_t[::1] out = result
-    cdef int bits = SLOT_BITS + int(np.diff(query_offsets).max(initial=0) >> 11).bit_length()
-    cdef uint32_t[::1] table = np.zeros(1 << bits, np.uint32)
-    cdef uint32_t word, mark
-    cdef int64_t query, entry, at
-    cdef int32_t count
+def sketch(const uint8_t[::1] codes, const int64_t[::1] offsets):
+    """For each sequence, ``SKETCH_BYTES`` in which each of its words sets a bit."""
+    result = np.zeros((offsets.shape[0] - 1, SKETCH_BYTES), np.uint8)
+    cdef uint8_t[:, ::1] out = result
+    cdef uint32_t word, bit
+    cdef int64_t i, at
     with nogil:
-        for query in range(starts.shape[0] - 1):
-            if starts[query] == starts[query + 1]:
-                continue
-            # The table's size follows from this query alone, and so do its collisions.
-            bits = SLOT_BITS
-            while (query_offsets[query + 1] - query_offsets[query]) >> (bits - 4):
-                bits += 1
-            for mark in range(2):  # the second pass clears the table
-                word = 0
-                for at in range(query_offsets[query], query_offsets[query + 1]):
-                    word = rolled(word, query_codes[at])
-                    table[slot_of(word, bits)] = 0 if mark else word + 1
-                if mark:
-                    break
-                for entry in range(starts[query], starts[query + 1]):
-                    word = count = 0
-                    for at in range(offsets[targets[entry]], offsets[targets[entry] + 1]):
-                        word = rolled(word, codes[at])
-                        count += table[slot_of(word, bits)] == word + 1
-                    out[entry] = count
+        for i in range(out.shape[0]):
+            word = 0
+            for at in range(offsets[i], offsets[i + 1]):
+                word = rolled(word, codes[at])
+                bit = slot_of(word, SKETCH_BITS)
+                out[i, bit >> 3] |= 1 << (bit & 7)
+    return result
+
+
+cdef inline int common_bits(const uint64_t *ours, const uint64_t *theirs) noexcept nogil:
+    cdef uint64_t bits, pairs = 0
+    cdef int k
+    for k in range((1 << SKETCH_BITS) // 64):
+        bits = ours[k] & theirs[k]
+        bits -= bits >> 1 & 0x5555555555555555ULL
+        bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL)
+        bits = bits + (bits >> 4) & 0x0f0f0f0f0f0f0f0fULL
+        pairs += bits + (bits >> 8) & 0x00ff00ff00ff00ffULL
+    return <int>(pairs * 0x0001000100010001ULL >> 48)
+
+
+def closest(
+    const uint64_t[:, ::1] ours, const uint64_t[:, ::1] theirs, const int64_t[::1] rows,
+    const int64_t[::1] firsts, const int64_t[::1] stops, const uint8_t[::1] allowed
+):
+    """For each of ``rows``, the allowed sketch among ``firsts:stops`` that is most like it, or -1.
+
+    Its merit comes too. Bits are also shared by chance, the more so the fuller a sketch is.
+    """
+    result = np.full(rows.shape[0], -1, np.int64)
+    merits = np.full(rows.shape[0], -(1 << 40), np.int64)
+    cdef int64_t[::1] out = result, best = merits
+    cdef int64_t i, k, own, full, merit
+    with nogil:
+        for i in range(rows.shape[0]):
+            own = common_bits(&ours[rows[i], 0], &ours[rows[i], 0])
+            for k in range(firsts[i], stops[i]):
+                full = common_bits(&theirs[k, 0], &theirs[k, 0])
+                merit = (common_bits(&ours[rows[i], 0], &theirs[k, 0]) << SKETCH_BITS) - own * full
+                if allowed[k] and merit > best[i]:
+                    best[i], out[i] = merit, k
+    return result, merits
+
+
+def fingerprints(const uint8_t[::1] codes, const int64_t[::1] offsets):
+    """A number for each sequence, that others seldom share."""
+    result = np.empty(offsets.shape[0] - 1, np.uint64)
+    cdef uint64_t[::1] out = result
+    cdef uint64_t value, eight
+    cdef int64_t i, at
+    with nogil:
+        for i in range(out.shape[0]):
+            value, at = offsets[i + 1] - offsets[i], offsets[i]
+            while at < offsets[i + 1]:
+                eight = 0
+                if at + 8 <= offsets[i + 1]:
+                    memcpy(&eight, &codes[at], 8)
+                else:
+                    memcpy(&eight, &codes[at], offsets[i + 1] - at)
+                value, at = (value ^ value >> 29 ^ eight) * 0x9E3779B97F4A7C15ULL, at + 8
+            out[i] = value
     return result
 
 

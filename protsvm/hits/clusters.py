@@ -7,30 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from protsvm.base.archive import stored_indices
-from protsvm.base.arrays import Array, Bools, Ints, spans
+from protsvm.base.arrays import Array, Bools, Codes, Ints, ranges
 from protsvm.base.runtime import parallel_map, stop_flag, task
 from protsvm.hits import _words
-from protsvm.hits.hits import CandidateSearch, Hits, ranks_within
 from protsvm.io.encoded import Sequences
 
 # Together these stand for about 55% identity over most of both sequences.
 _SHARED_WORDS, _FEWEST_WORDS, _LENGTH_RATIO = 0.09, 8, 0.75
-
-_MEMBERS, _MEMBERS_EACH = 8, 2  # that are aligned: in all, and from one cluster
-_MEMBERS_READ = 600
-_LEAST_MERIT = 40
-
-
-def shared_words(queries: Sequences, reference: Sequences, targets: Ints, starts: Ints) -> Ints:
-    """How many 5-mers of each of ``targets[starts[i]:starts[i + 1]]`` are in query ``i``."""
-    return _words.shared(
-        queries.codes,
-        queries.offsets,
-        reference.codes,
-        reference.offsets,
-        targets.astype(np.int32, copy=False),
-        starts.astype(np.int64, copy=False),
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,43 +81,45 @@ def extend_clusters(sequences: Sequences, label_sets: Ints, known: Ints) -> Clus
     return Clusters(representative_of)
 
 
-@dataclass(frozen=True)
+def sketches_of(sequences: Sequences, clusters: Clusters) -> Codes:
+    """The words of each of ``clusters.members``, as bits."""
+    return _words.sketch(sequences.codes, sequences.offsets)[clusters.members[1]]
+
+
 class MemberSearch:
-    """A search of the representatives, and then of the members of the best few.
+    """Finds the ``allowed`` member of a cluster that shares most words with a query."""
 
-    The members that share most words with the query join its candidates.
-    """
+    def __init__(self, clusters: Clusters, sketches: Codes, allowed: Bools) -> None:
+        self._starts, self._members = clusters.members
+        self._sketches, self._allowed = sketches.view(np.uint64), allowed[self._members]
 
-    representatives: CandidateSearch
-    reference: Sequences
-    clusters: Clusters
+    def closest(self, queries: Sequences, rows: Ints, representatives: Ints) -> tuple[Ints, Ints]:
+        """For each query ``rows[i]``, a member other than ``representatives[i]`` or -1, and its merit."""
+        ours = _words.sketch(queries.codes, queries.offsets).view(np.uint64)
+        firsts = self._starts[representatives]
+        stops = self._starts[representatives + 1]
+        found, merits = _words.closest(
+            ours, self._sketches, rows.copy(), firsts, stops, self._allowed.view("u1")
+        )
+        found[found >= 0] = self._members[found[found >= 0]]
+        return found, merits
 
-    def search(self, queries: Sequences, allowed: Bools | None = None) -> Hits:
-        """See :class:`CandidateSearch`."""
-        targets, merits, _ = self.representatives.search(queries, allowed)
-        assert merits is not None
-        rows, members = self._members_of_best(np.where(targets < 0, 0, merits), targets)
-        if allowed is not None:
-            rows, members = rows[allowed[members]], members[allowed[members]]
-        starts = np.searchsorted(rows, np.arange(len(queries) + 1))
-        shared = shared_words(queries, self.reference, members, starts)
-        visits = rows * len(self.reference) + self.clusters.representative_of[members]
-        order = np.lexsort((-shared, visits))
-        order = order[ranks_within(visits[order]) < _MEMBERS_EACH]
-        order = order[np.lexsort((-shared[order], rows[order]))]
-        ranks = ranks_within(rows[order])
-        chosen = np.full((len(queries), _MEMBERS), -1, np.int32)
-        order, ranks = order[ranks < _MEMBERS], ranks[ranks < _MEMBERS]
-        chosen[rows[order], ranks] = members[order]
-        return Hits(np.hstack([targets, chosen]))
 
-    def _members_of_best(self, merits: Ints, targets: Ints) -> tuple[Ints, Ints]:
-        """Pairs of query and member, from clusters in order of merit until enough are listed."""
-        starts, members = self.clusters.members
-        order = np.argsort(-merits, axis=1, kind="stable")
-        merits, targets = (np.take_along_axis(each, order, axis=1) for each in (merits, targets))
-        worthy = merits >= np.maximum(_LEAST_MERIT, merits[:, :1] // 3)
-        sizes = (starts[targets + 1] - starts[targets]) * worthy
-        rows, places = np.nonzero(worthy & (np.cumsum(sizes, axis=1) - sizes < _MEMBERS_READ))
-        entries, bounds = spans(starts, targets[rows, places])
-        return np.repeat(rows, np.diff(bounds)), members[entries]
+class Copies:
+    """Finds the sequences of a set that equal a query."""
+
+    def __init__(self, sequences: Sequences) -> None:
+        prints = _words.fingerprints(sequences.codes, sequences.offsets)
+        self._sequences, self._order = sequences, np.argsort(prints)
+        self._prints = prints[self._order]
+
+    def of(self, queries: Sequences) -> tuple[Ints, Ints]:
+        """Pairs of query and copy, in order."""
+        prints = _words.fingerprints(queries.codes, queries.offsets)
+        firsts, stops = (np.searchsorted(self._prints, prints, s) for s in ("left", "right"))
+        rows = np.repeat(np.arange(len(queries)), stops - firsts)
+        copies = self._order[ranges(firsts, stops - firsts)]
+        pairs = zip(queries.take(rows).parts, self._sequences.take(copies).parts, strict=True)
+        order = np.lexsort((copies, rows))
+        order = order[np.array([ours == theirs for ours, theirs in pairs], bool)[order]]
+        return rows[order], copies[order]

@@ -1,26 +1,15 @@
-"""The neighbour graph: a kernel's values for the pairs of representatives that a search finds."""
+"""The neighbour graph: a kernel's values for the pairs of targets that a search finds."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from protsvm.base.archive import stored, stored_indices
-from protsvm.base.arrays import Array, Floats, Ints
-from protsvm.base.runtime import parallel_map, task
+from protsvm.base.arrays import Array, Bools, Floats, Ints
+from protsvm.base.runtime import tracked_map
 
-
-class NeighbourRule(Protocol):
-    """Says which pairs a graph has, a block of rows at a time."""
-
-    def blocks(self) -> Iterator[tuple[range, float]]:
-        """Blocks of rows, and the work of each."""
-
-    def candidates(self, rows: range) -> tuple[Ints, Ints]:
-        """The sequences of a block, and a row of targets for each. -1 is an empty place."""
-
-    def around(self, sequences: Ints) -> Ints:
-        """A row of targets for each of some sequences, whatever their blocks."""
+_BLOCK = 96
 
 
 class Edges(NamedTuple):
@@ -48,28 +37,31 @@ class Edges(NamedTuple):
             raise ValueError("the ends of the graph's edges do not match")
         return cls(lower, higher, stored(arrays, "values", np.float32, len(lower)))
 
+    def both_ways(self, kept: Bools) -> tuple[Ints, Ints, Floats]:
+        """Some of the pairs from each of their ends."""
+        lower, higher, values = (each[kept] for each in self)
+        return np.append(lower, higher), np.append(higher, lower), np.tile(values, 2)
+
     def arrays(self) -> dict[str, Array]:
         """The content, for a file."""
         return self._asdict()
 
 
 def find_edges(
-    rule: NeighbourRule, values: Callable[[Ints, Ints], Floats], part: int = 0, parts: int = 1
+    neighbours: Callable[[Ints], tuple[Ints, Floats]],
+    sequences: Ints,
+    part: int = 0,
+    parts: int = 1,
 ) -> Edges:
     """Share ``part`` (from 0) of ``parts`` of a graph. The shares take about equally long.
 
-    ``values(sequences, targets)`` is the kernel between each sequence and its row of targets.
+    ``neighbours`` gives some of ``sequences`` a row of targets each, or -1, and their values.
     """
-    blocks = list(rule.blocks())[part::parts]
+    blocks = [sequences[start : start + _BLOCK] for start in range(0, len(sequences), _BLOCK)]
 
-    def edges(block: tuple[range, float]) -> tuple[Ints, Ints, Floats]:
-        own, targets = rule.candidates(block[0])
-        rows, places = np.nonzero(targets >= 0)
-        return own[rows], targets[rows, places], values(own, targets)[rows, places]
+    def edges(own: Ints) -> tuple[Ints, Ints, Floats]:
+        targets, values = neighbours(own)
+        rows, places = np.nonzero((targets >= 0) & (targets != own[:, None]))
+        return own[rows].astype(np.int32), targets[rows, places], values[rows, places].astype("f4")
 
-    found = []
-    with task("Finding neighbours", sum(work for _, work in blocks)) as advance:
-        for (_, work), each in zip(blocks, parallel_map(edges, blocks), strict=True):
-            found.append(each)
-            advance(work)
-    return Edges.join(found)
+    return Edges.join(list(tracked_map(edges, blocks[part::parts], "Finding neighbours")))

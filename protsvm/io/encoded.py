@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from protsvm.base.archive import stored_bulk, stored_starts
+from protsvm.base.archive import stored_indices, stored_starts
 from protsvm.base.arrays import Array, Codes, Floats, Ints
 from protsvm.base.errors import ProtsvmError
 from protsvm.io.alphabet import DECODE, ENCODE, MAX_LENGTH, UNKNOWN, clean
@@ -42,7 +42,7 @@ class Sequences:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         """Check and take the :meth:`arrays` of a file."""
-        codes = stored_bulk(arrays, "codes", np.uint8, UNKNOWN + 1)
+        codes = stored_indices(arrays, "codes", np.uint8, UNKNOWN + 1)
         sequences = cls(codes, stored_starts(arrays, "offsets", None, len(codes)))
         if sequences.lengths.max(initial=0) > MAX_LENGTH:
             raise ValueError("a sequence is too long")
@@ -75,12 +75,14 @@ class Sequences:
 
     def take(self, indices: Iterable[int] | Ints) -> "Sequences":
         """The sequences at ``indices``."""
-        rows, view = np.fromiter(indices, np.int64), self.codes.data
-        bounds = zip(self.offsets[rows].tolist(), self.offsets[rows + 1].tolist(), strict=True)
-        taken = Sequences.from_parts([view[start:stop] for start, stop in bounds])
-        if taken.codes.max(initial=0) > UNKNOWN:  # a mapped file's residues are not read beforehand
-            raise ProtsvmError("the model is damaged (its residues). Copy or make it again.")
-        return taken
+        rows = indices if isinstance(indices, np.ndarray) else np.fromiter(indices, np.int64)
+        return self.cut(rows, 0, self.lengths[rows])
+
+    def cut(self, rows: Ints, starts: Ints | int, stops: Ints) -> "Sequences":
+        """The residues ``starts[i]:stops[i]`` of each sequence ``rows[i]``."""
+        view, firsts = self.codes.data, self.offsets[rows]
+        bounds = zip((firsts + starts).tolist(), (firsts + stops).tolist(), strict=True)
+        return Sequences.from_parts([view[start:stop] for start, stop in bounds])
 
     def batches(self, size: int) -> Iterator["Sequences"]:
         """The sequences, ``size`` at a time."""
@@ -99,9 +101,10 @@ class Sequences:
 
     def longest_runs(self) -> Ints:
         """The longest stretch of known residues in each sequence."""
-        gap, view = bytes([UNKNOWN]), self.codes.data
-        parts = (view[start:stop].tobytes() for start, stop in pairwise(self.offsets.tolist()))
-        return np.array([max(map(len, part.split(gap))) for part in parts], np.int64)
+        unknown, runs = np.flatnonzero(self.codes == UNKNOWN), np.array(self.lengths)
+        for i in np.unique(np.searchsorted(self.offsets, unknown, "right") - 1):
+            runs[i] = max(map(len, self[i].tobytes().split(bytes([UNKNOWN]))))
+        return runs
 
     def composition(self) -> Ints:
         """How often each sequence holds each of the 20 residues."""

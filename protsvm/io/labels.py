@@ -146,6 +146,10 @@ class Labels:
             found |= self.codes[np.minimum(start + step, stop - 1)] == families
         return np.asarray(found)
 
+    def related(self, ours: Ints, theirs: Ints) -> Bools:
+        """Whether either of each pair of sequences has the other's first label."""
+        return self.holds(theirs, self.first[ours]) | self.holds(ours, self.first[theirs])
+
     def take(self, indices: Ints) -> "Labels":
         """The labels of some sequences. Families that are left with no member go."""
         entries, starts = spans(self.starts, indices)

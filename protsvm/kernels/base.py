@@ -11,9 +11,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from protsvm.base.arrays import Array, Floats
+from protsvm.align.aligner import Aligner
+from protsvm.base.arrays import Array, Floats, Precision
 from protsvm.base.errors import ProtsvmError, UsageError
-from protsvm.hits.hits import Precision
 from protsvm.io.encoded import SequenceInput, Sequences, encode
 from protsvm.kernels.combined import CombinedIndex, Entries
 from protsvm.kernels.index import Index, Statistics, inverse_root
@@ -86,6 +86,10 @@ class Kernel(ABC):
     def simplified(self) -> "Kernel":
         """The same kernel once normalised, without the wrapping that normalising undoes."""
         return self
+
+    def aligner(self) -> Aligner | None:
+        """The compiled code of the first alignment in it."""
+        return None
 
     def quickened(self) -> "Kernel":
         """A form for sets in which most pairs that are compared are close."""
@@ -189,6 +193,9 @@ class Expression(Kernel):
     def bases(self) -> Iterator[BaseKernel]:
         for part in self.parts:
             yield from part.bases()
+
+    def aligner(self) -> Aligner | None:
+        return next(filter(None, (part.aligner() for part in self.parts)), None)
 
     def index(self, reference: Sequences, statistics: Iterator[Statistics] | None = None) -> Index:
         return CombinedIndex(self, [p.index(reference, statistics) for p in self.parts])

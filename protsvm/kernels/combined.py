@@ -5,10 +5,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from protsvm.base.arrays import Floats, Ints
-from protsvm.hits.hits import Hits, Precision, Rows
+from protsvm.base.arrays import Floats, Ints, Precision
 from protsvm.io.encoded import Sequences
-from protsvm.kernels.index import Aligning, Index, Statistics
+from protsvm.kernels.index import Index, Rows, Statistics
 
 
 class Entries(NamedTuple):
@@ -40,11 +39,10 @@ class CombinedIndex(Index):
         self.diagonal = self._diagonal([part.diagonal for part in parts])
 
     def rows(self, queries: Sequences, precision: Precision) -> Rows:
-        return self._joined((part.rows(queries, precision) for part in self.parts), slice(None))
+        return self._joined(part.rows(queries, precision) for part in self.parts)
 
-    def pairs(self, queries: Sequences, hits: Hits, precision: Precision) -> Rows:
-        found = (part.pairs(queries, hits, precision) for part in self.parts)
-        return self._joined(found, slice(None) if hits.complete else hits.targets)
+    def screened(self, queries: Sequences, promising: Ints, precision: Precision) -> Rows:
+        return self._joined(part.screened(queries, promising, precision) for part in self.parts)
 
     def lower(self, precision: Precision) -> Floats:
         return self._combine(
@@ -56,10 +54,6 @@ class CombinedIndex(Index):
         for part in self.parts:
             yield from part.statistics()
 
-    @property
-    def aligning(self) -> Aligning | None:
-        return next((part.aligning for part in self.parts if part.aligning), None)
-
     def attribute(self, query: Sequences, weights: Floats) -> Floats | None:
         total = np.zeros((2, len(query.codes)))
         for part in self.parts:
@@ -69,12 +63,12 @@ class CombinedIndex(Index):
             total += share
         return total
 
-    def _joined(self, found: Iterator[Rows], columns: Ints | slice) -> Rows:
+    def _joined(self, found: Iterator[Rows]) -> Rows:
         diagonals = []
 
         def entries(part: Index, rows: Rows) -> Entries:
             diagonals.append(rows.diagonal)
-            return Entries(rows.values, rows.diagonal[:, None], part.diagonal[columns])
+            return Entries(rows.values, rows.diagonal[:, None], part.diagonal)
 
         return Rows(self._combine(map(entries, self.parts, found)), self._diagonal(diagonals))
 

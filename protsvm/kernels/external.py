@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from protsvm.base.arrays import Floats
+from protsvm.base.arrays import Floats, Precision
 from protsvm.base.errors import ProtsvmError, UsageError
-from protsvm.hits.hits import Precision, Rows
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.algebra import raw
 from protsvm.kernels.base import BaseKernel, Kernel
-from protsvm.kernels.index import Index, Statistics
+from protsvm.kernels.index import Index, Rows, Statistics
 from protsvm.kernels.memo import Memo
 from protsvm.kernels.parameters import call
 

@@ -3,15 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from protsvm.align.aligner import Aligner
-from protsvm.base.arrays import Array, Floats, Ints
+from protsvm.base.arrays import Array, Floats, Ints, Precision
 from protsvm.base.errors import ProtsvmError
 from protsvm.base.runtime import for_blocks
-from protsvm.hits.hits import Hits, Precision, Rows
 from protsvm.io.encoded import Sequences
 from protsvm.kernels import _matrix
 
@@ -21,29 +19,11 @@ Statistics: TypeAlias = dict[str, Array]
 COMPARING = "Comparing sequences"
 
 
-class Aligning(Protocol):
-    """What an alignment kernel, bound to a reference set, can do besides giving its values."""
+class Rows(NamedTuple):
+    """Kernel values, a row for each query, and each query's value against itself."""
 
-    aligner: Aligner
+    values: Floats
     diagonal: Floats
-    offsets: Floats
-
-    @property
-    def background(self) -> Sequences:
-        """Random sequences of the training set's composition."""
-
-    @property
-    def decay(self) -> float:
-        """By how many nats a chance score becomes rarer with each unit."""
-
-    def describe(self, sequences: Sequences) -> tuple[Floats, Floats]:
-        """Each sequence's value against itself, and what is subtracted from its scores."""
-
-    def centred_scores(self, queries: Sequences, offsets: Floats, targets: Ints) -> Floats:
-        """The scores of queries with these ``offsets`` against a row of targets each."""
-
-    def among(self, sequences: Ints, targets: Ints) -> Floats:
-        """Normalised values of reference sequences against a row of targets each."""
 
 
 class Counting(Protocol):
@@ -79,17 +59,9 @@ class Index(ABC):
         """For each base kernel, what a model stores so as not to work it out again."""
         yield {"diagonal": self.diagonal}
 
-    def pairs(self, queries: Sequences, hits: Hits, precision: Precision) -> Rows:
-        """The queries against their hits. An empty place may hold anything finite."""
-        values, diagonal, _ = rows = self.rows(queries, precision)
-        if hits.complete:
-            return rows
-        return Rows(np.take_along_axis(values, hits.targets, axis=1), diagonal)
-
-    @property
-    def aligning(self) -> Aligning | None:
-        """The first alignment kernel among the parts."""
-        return None
+    def screened(self, queries: Sequences, promising: Ints, precision: Precision) -> Rows:
+        """:meth:`rows`, but an alignment is zero outside each query's ``promising`` targets."""
+        return self.rows(queries, precision)
 
     @property
     def counting(self) -> Counting | None:
@@ -103,26 +75,24 @@ class Index(ABC):
         """
         return None
 
-    def values(self, queries: Sequences, hits: Hits, precision: Precision = np.float32) -> Rows:
-        """See :class:`PairScorer`."""
-        values, diagonal, _ = rows = self.pairs(queries, hits, precision)
-        _require_finite(diagonal, self.diagonal, precision=precision)
-        if self.normalizable and hits.complete:
-            _matrix.scale(values, inverse_root(diagonal), self.scales)
-        elif self.normalizable:
-            values *= inverse_root(diagonal)[:, None] * self.scales[hits.targets]
-        if not hits.complete or hits.targets[:1].min(initial=0) < 0:
-            values[hits.targets < 0] = 0
-        return rows
-
     @cached_property
     def scales(self) -> Floats:
         """The reference's factors of cosine normalisation."""
         return inverse_root(self.diagonal)
 
-    def compare(self, queries: Sequences, precision: Precision, normalize: bool) -> Rows:
-        """The queries against the reference."""
-        values, diagonal, _ = rows = self.rows(queries, precision)
+    def compare(
+        self,
+        queries: Sequences,
+        precision: Precision,
+        normalize: bool,
+        promising: Ints | None = None,
+    ) -> Rows:
+        """The queries against the reference. ``promising`` is as for :meth:`screened`."""
+        values, diagonal = rows = (
+            self.rows(queries, precision)
+            if promising is None
+            else self.screened(queries, promising, precision)
+        )
         _require_finite(diagonal, self.diagonal, precision=precision)
         if normalize:
             left, right = inverse_root(diagonal), inverse_root(self.diagonal)

@@ -8,7 +8,6 @@ median scores against it. Unrelated pairs then lie around zero, so a pair that t
 can stand as zero.
 """
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
@@ -17,18 +16,21 @@ import numpy as np
 from protsvm.align.aligner import MAX_STEP, Aligner, each_row, relative_speed
 from protsvm.align.matrices import check_name, load_scores
 from protsvm.base.archive import stored
-from protsvm.base.arrays import Array, Codes, Floats, Ints
+from protsvm.base.arrays import Array, Codes, Floats, Ints, Precision
 from protsvm.base.runtime import for_blocks
-from protsvm.hits.hits import Hits, Precision, Rows
+from protsvm.hits.null import background_of
 from protsvm.io.alphabet import UNKNOWN
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel, Kernel
-from protsvm.kernels.index import COMPARING, Index, Statistics
+from protsvm.kernels.index import COMPARING, Index, Rows, Statistics
 from protsvm.kernels.parameters import call, number
 
-_BACKGROUND = 32
-_BACKGROUND_LENGTH = 160
-_BETA = 0.5
+
+class _Usual(float):
+    """A beta that nobody has chosen."""
+
+
+_BETA = _Usual(0.5)
 _CELLS_PER_SECOND = 8e9
 
 
@@ -42,7 +44,8 @@ def alignment(
 
     A gap costs ``gap_open`` for its first residue and ``gap_extend`` for each further one.
     As ``beta`` grows, the value approaches the Smith-Waterman score. ``None`` gives that score
-    itself, with the matrix and the costs rounded to whole numbers.
+    itself, with the matrix and the costs rounded to whole numbers. A large model takes that too,
+    unless ``beta`` is given.
     """
     return AlignmentKernel(matrix, gap_open, gap_extend, beta)
 
@@ -55,6 +58,7 @@ class AlignmentKernel(BaseKernel):
 
     def __init__(self, matrix: str, gap_open: float, gap_extend: float, beta: float | None) -> None:
         self._matrix = check_name(matrix)
+        self._chosen = not isinstance(beta, _Usual)
         self._beta = None if beta is None else number("beta", beta, 0.01, 10)
         scale = self._beta or _BETA
         self._open = number("gap_open", gap_open, 0, 10 * MAX_STEP / scale)
@@ -83,15 +87,13 @@ class AlignmentKernel(BaseKernel):
 
     def quickened(self) -> Kernel:
         # Sums over the alignments of close pairs need doubles, and take six times as long.
-        if self._beta != _BETA or (self.scores % 1).any() or self._open % 1 or self._extend % 1:
+        if self._chosen or (self.scores % 1).any() or self._open % 1 or self._extend % 1:
             return self
         return AlignmentKernel(self._matrix, self._open, self._extend, None)
 
     def learn(self, sequences: Sequences) -> None:
-        random = np.random.default_rng(0)
-        size = _BACKGROUND, _BACKGROUND_LENGTH
-        letters = random.choice(UNKNOWN, size, p=sequences.residue_shares())
-        self._set_background(letters.astype(np.uint8))
+        background = background_of(sequences.residue_shares())
+        self._set_background(background.codes.reshape(len(background), -1))
 
     def forget(self) -> None:
         self.background = None
@@ -142,26 +144,6 @@ class AlignmentIndex(Index):
     def statistics(self) -> Iterator[Statistics]:
         yield {"diagonal": self.diagonal, "offsets": self.offsets}
 
-    @property
-    def aligning(self) -> "AlignmentIndex":
-        return self
-
-    @property
-    def background(self) -> Sequences:
-        """See :class:`Aligning`."""
-        assert self.kernel.background is not None
-        return self.kernel.background
-
-    @cached_property
-    def decay(self) -> float:
-        """That of Gumbel's law, from the spread of the scores between random sequences."""
-        forwards = self.background
-        scores = [
-            self.aligner.against_all(each, forwards) for each in (forwards, forwards.reversed())
-        ]
-        spread = np.array(scores)[:, ~np.eye(len(forwards), dtype=bool)].std(dtype=np.float64)
-        return math.pi / math.sqrt(6) / max(float(spread), 1e-6)
-
     def rows(self, queries: Sequences, precision: Precision) -> Rows:
         values = np.empty((len(queries), len(self.reference)), precision)
         diagonal, offsets = self.describe(queries)
@@ -188,33 +170,17 @@ class AlignmentIndex(Index):
         for_blocks(fill, count, 32, COMPARING)
         return values
 
-    def pairs(self, queries: Sequences, hits: Hits, precision: Precision) -> Rows:
+    def screened(self, queries: Sequences, promising: Ints, precision: Precision) -> Rows:
         diagonal, offsets = self.describe(queries)
-        if hits.promising is None:
-            scores = self.centred_scores(queries, offsets, hits.targets)
-            return Rows(scores.astype(precision), diagonal, offsets)
+        order = np.argsort(self.reference.lengths[promising], axis=1)
+        targets = np.take_along_axis(promising, order, axis=1)
+        scores = self._plain(queries, targets) - (offsets[:, None] + self.offsets[targets])
         values = np.zeros((len(queries), len(self.reference) + 1), precision)
-        scores = self.centred_scores(queries, offsets, hits.promising)
-        np.put_along_axis(values, hits.promising, scores, axis=1)  # -1 goes to the spare column
-        return Rows(values[:, :-1].copy(), diagonal, offsets)
-
-    def centred_scores(self, queries: Sequences, offsets: Floats, targets: Ints) -> Floats:
-        """See :class:`Aligning`. An empty place gets 0."""
-        order = np.argsort(self.reference.lengths[targets].astype(np.int32), axis=1)
-        scores = np.empty(targets.shape)
-        plain = self._plain(queries, np.take_along_axis(targets, order, axis=1))
-        np.put_along_axis(scores, order, plain, axis=1)
-        return np.where(targets < 0, 0, scores - (offsets[:, None] + self.offsets[targets]))
-
-    def among(self, sequences: Ints, targets: Ints) -> Floats:
-        """See :class:`Aligning`."""
-        scores = self.centred_scores(
-            self.reference.take(sequences), self.offsets[sequences], targets
-        )
-        return (scores * (self.scales[sequences, None] * self.scales[targets])).astype(np.float32)
+        np.put_along_axis(values, targets, scores, axis=1)  # -1 goes to the spare column
+        return Rows(values[:, :-1].copy(), diagonal)
 
     def describe(self, sequences: Sequences) -> tuple[Floats, Floats]:
-        """See :class:`Aligning`."""
+        """Each sequence's value against itself, and what is subtracted from its scores."""
         diagonal, offsets = np.empty(len(sequences)), np.zeros(len(sequences))
         memo, background = self.kernel.memo, self.kernel.background
 

@@ -4,8 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from protsvm.base.arrays import Floats, Ints
-from protsvm.hits.hits import Precision
+from protsvm.base.arrays import Floats, Ints, Precision
 from protsvm.io.encoded import Sequences
 
 

@@ -18,58 +18,69 @@ from protsvm.base.archive import (
 from protsvm.base.arrays import Array
 from protsvm.base.errors import ProtsvmError
 from protsvm.base.files import PathLike
+from protsvm.hits._words import SKETCH_BYTES
 from protsvm.hits.clusters import Clusters
-from protsvm.hits.graph import Edges
-from protsvm.hits.prefilter import DEFAULT_CANDIDATES, Prefilter, SearchSetup
-from protsvm.io.alphabet import UNKNOWN
+from protsvm.hits.library import Library
+from protsvm.hits.profiles import FamilyProfiles
 from protsvm.io.encoded import Sequences
+from protsvm.io.gaps import Gaps
 from protsvm.io.labelled import Labelled
 from protsvm.io.labels import Labels
-from protsvm.kernels.embedding.residues import ResidueKernel
+from protsvm.kernels.base import Kernel
+from protsvm.kernels.embedding.residues import ResidueIndex
+from protsvm.kernels.embedding.summary import identity
 from protsvm.kernels.spec import parse_kernel
+from protsvm.model import migration
 from protsvm.model.manifest import Texts, parsed
-from protsvm.model.migration import from_format_1
 from protsvm.model.record import TrainingRecord
-from protsvm.model.trained import FORMAT_VERSION, Model, Stage
-from protsvm.score.evidence import FamilyStatistics
-from protsvm.score.features import FEATURE_SETS
+from protsvm.model.trained import FORMAT_VERSION, Language, Model, Targets
+from protsvm.regions.cores import Cores
+from protsvm.score.calibration import Calibration
+from protsvm.score.closeness import Closeness
+from protsvm.score.columns import ColumnSVMs
 from protsvm.score.prior import Prior
-from protsvm.score.shipped import shipped
-from protsvm.score.weights import Calibration
 from protsvm.svm.solver import SVMSet
-
-_BULK = "sequences/codes$|search/(letters|starts|places)$|graph/|stage/1/.*/vectors$"
-_MOST_GATES = 16
 
 
 def save_model(model: Model, path: PathLike) -> None:
     """Write a model, whole or not at all."""
-    data, search = model.data, model.search
+    data, language = model.data, model.language
     arrays = {
         **prefixed(data.sequences.arrays(), "sequences"),
         **prefixed(Texts.of(data.ids).arrays(), "ids"),
         "labels/starts": data.labels.starts,
         "labels/codes": data.labels.codes,
-        "composition": model.composition,
-        **({"representatives": search.clusters.representative_of} if search.clusters else {}),
-        **prefixed(search.arrays, "search"),
+        **({} if data.fragments is None else {"fragments": data.fragments.view(np.uint8)}),
+        **prefixed(data.gaps._asdict() if data.gaps else {}, "gaps"),
+        **prefixed(model.svms.arrays(), "svm"),
+        **(_target_arrays(model.targets) if model.targets else {}),
         **prefixed(model.graph, "graph"),
         **prefixed(model.extras, "extras"),
     }
-    for number, stage in enumerate(model.stages):
-        arrays |= prefixed(_stage_arrays(stage), f"stage/{number}")
+    for number, base in enumerate(model.kernel.bases()):
+        if not base.storable:
+            raise ProtsvmError(
+                "a model holds no code, so one with custom() or weighted() cannot be saved"
+            )
+        arrays |= prefixed(base.state(), f"kernel/{number}/state")
+    for number, statistics in enumerate(model.index.statistics() if model.index else ()):
+        arrays |= prefixed(statistics, f"kernel/{number}/statistics")
+    if language:
+        arrays |= prefixed(
+            language.index.arrays() | prefixed(language.svms.arrays(), "svm"), "language"
+        )
     described = sorted({*data.families, *model.tree.names} & set(data.descriptions))
     manifest = {
         "families": data.families,
         "descriptions": {name: data.descriptions[name] for name in described},
         "label_separator": data.labels.separator,
         "hierarchy": data.labels.hierarchy,
-        "parents": dict(data.labels.parents),
-        "search": {"kind": search.kind, "candidates": search.candidates},
-        "stages": [
-            {"kernel": str(stage.kernel), "calibration": asdict(stage.calibration)}
-            for stage in model.stages
-        ],
+        "parents": dict(sorted(data.labels.parents.items())),
+        "kernel": str(model.kernel),
+        "calibration": asdict(model.calibration),
+        "unit": model.unit,
+        "language": language
+        and {"identity": identity(), "calibration": asdict(language.calibration)},
         "prior": model.prior._asdict(),
         "training": asdict(model.training),
         "provenance": model.provenance,
@@ -77,50 +88,62 @@ def save_model(model: Model, path: PathLike) -> None:
     write_archive(path, "model", FORMAT_VERSION, manifest, arrays)
 
 
-def _stage_arrays(stage: Stage) -> dict[str, Array]:
-    arrays = prefixed(stage.svms.arrays(), "svm") | prefixed(stage.families._asdict(), "families")
-    for number, (base, own) in enumerate(zip(stage.kernel.bases(), stage.statistics, strict=True)):
-        if not base.storable:
-            raise ProtsvmError(
-                "a model holds no code, so one with custom() or weighted() cannot be saved"
-            )
-        arrays |= prefixed(base.state(), f"kernel/{number}/state")
-        arrays |= prefixed(own, f"kernel/{number}/statistics")
-    return arrays
+def _target_arrays(targets: Targets) -> dict[str, Array]:
+    return {
+        "representatives": targets.clusters.representative_of,
+        "sketches": targets.sketches,
+        "invariant": np.packbits(targets.invariant),
+        **prefixed(targets.cores.arrays(), "cores"),
+        **prefixed(targets.library.arrays(), "search"),
+        **prefixed(targets.closeness._asdict(), "closeness"),
+        **prefixed(targets.profiles.arrays() if targets.profiles else {}, "profiles"),
+        **prefixed(targets.columns._asdict() if targets.columns else {}, "columns"),
+    }
 
 
-def read_model(path: PathLike, *, whole: bool = False) -> Model:
-    """Map a model. Every shape and index is checked before compiled code can see it.
-
-    The checksums of a large model's residues, seeds and graph are checked only with ``whole``.
-    """
-    with read_archive(path, "model", FORMAT_VERSION, None if whole else _BULK) as (
-        manifest,
-        arrays,
-    ):
-        if manifest["format_version"] == 1:
-            manifest, arrays = from_format_1(manifest, arrays)
-        data = _training_set(manifest, arrays)
-        stages = tuple(
-            _stage(parsed(stage, dict, "stages"), section(arrays, f"stage/{number}"), data, number)
-            for number, stage in enumerate(parsed(manifest["stages"], list, "stages"))
+def read_model(path: PathLike) -> Model:
+    """Map a model. Every checksum, shape and index is checked before compiled code can see it."""
+    with read_archive(path, "model", FORMAT_VERSION) as (manifest, arrays):
+        if (version := manifest["format_version"]) == 1:
+            manifest, arrays = migration.from_format_1(manifest, arrays)
+        if version <= 2:
+            manifest, arrays = migration.from_format_2(manifest, arrays)
+        data, kernel = (
+            _training_set(manifest, arrays),
+            parse_kernel(parsed(manifest["kernel"], str, "kernel")),
         )
+        statistics = []
+        for number, base in enumerate(kernel.bases()):
+            base.restore(section(arrays, f"kernel/{number}/state"))
+            statistics.append(section(arrays, f"kernel/{number}/statistics"))
+        record = parsed(manifest["training"], TrainingRecord, "training")
+        local = record.method == "local"
+        targets = (
+            migration.completed(manifest, arrays, data, kernel)
+            if version <= 2
+            else _targets(arrays, data, kernel)
+        )
+        if not (kernel.centred if local else all(statistics)):
+            raise ValueError("the kernel does not match the method, or its arrays are missing")
+        points = len(targets.cores) if targets and local else len(data)
         prior = parsed(manifest["prior"], Mapping[str, float], "prior")
         model = Model(
             data,
-            stored(arrays, "composition", np.float64, UNKNOWN),
-            _search(parsed(manifest["search"], dict, "search"), arrays, len(data)),
-            stages,
+            kernel,
+            None if local else kernel.index(data.sequences, iter(statistics)),
+            SVMSet.from_arrays(section(arrays, "svm"), len(data.families), points),
+            targets,
+            _calibration(manifest["calibration"], "alignment" if targets else "similarity"),
             Prior(*(prior[name] for name in Prior._fields)),
-            parsed(manifest["training"], TrainingRecord, "training"),
+            record,
+            parsed(manifest["unit"], float, "unit"),
+            _language(parsed(manifest["language"], dict | None, "language"), arrays, targets),
             section(arrays, "graph"),
             section(arrays, "extras"),
             parsed(manifest["provenance"], dict, "provenance"),
-            manifest["format_version"],
+            version,
         )
         _check_agreement(model)
-        if whole and model.search.clusters:
-            Edges.from_arrays(model.graph, len(data))
         return model
 
 
@@ -135,7 +158,7 @@ def _training_set(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> L
         stored_starts(arrays, "labels/starts", len(sequences), len(codes)),
         codes,
         *(parsed(manifest[key], str | None, key) for key in ("label_separator", "hierarchy")),
-        parsed(manifest.get("parents", {}), Mapping[str, str], "parents"),
+        parsed(manifest["parents"], Mapping[str, str], "parents"),
     )
     counts = np.diff(labels.starts)
     if families != sorted(set(families)) or not labels.sizes.all():
@@ -145,52 +168,64 @@ def _training_set(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> L
     if ((np.diff(codes) <= 0) & (np.diff(labels.owners) == 0)).any():
         raise ValueError("a sequence's labels are repeated or out of order")
     names = parsed(manifest["descriptions"], Mapping[str, str], "descriptions")
+    ids, gaps = Texts.from_arrays(section(arrays, "ids"), len(sequences)), section(arrays, "gaps")
+    fragments = (
+        stored(arrays, "fragments", np.uint8, len(ids)) > 0 if "fragments" in arrays else None
+    )
     return Labelled(
-        Texts.from_arrays(section(arrays, "ids"), len(sequences)), sequences, labels, names
+        ids,
+        sequences,
+        labels,
+        names,
+        fragments,
+        Gaps.from_arrays(gaps, sequences.lengths) if gaps else None,
     )
 
 
-def _search(entry: Mapping[str, Any], arrays: Mapping[str, Array], size: int) -> SearchSetup:
-    kind = parsed(entry["kind"], str, "kind")
-    candidates = parsed(entry["candidates"], int, "candidates")
-    if kind not in DEFAULT_CANDIDATES or not 0 <= candidates < 2**31:
-        raise ValueError("an unknown search")
-    clusters = Clusters.from_arrays(arrays, size) if "representatives" in arrays else None
-    return SearchSetup(kind, candidates, clusters, section(arrays, "search"))
-
-
-def _stage(
-    entry: Mapping[str, Any], arrays: Mapping[str, Array], data: Labelled, place: int
-) -> Stage:
-    spec, statistics = parsed(entry["kernel"], str, "kernel"), []
-    kernel = ResidueKernel() if place else parse_kernel(spec)
-    if place and (place > 1 or spec != str(kernel)):
-        raise ValueError("its second stage is not the one that this release has")
-    for number, base in enumerate(kernel.bases()):
-        base.restore(section(arrays, f"kernel/{number}/state"))
-        statistics.append(section(arrays, f"kernel/{number}/statistics"))
-    if not all(statistics):
-        raise ValueError("a kernel's arrays are missing")
-    count = len(data.families)
-    return Stage(
-        kernel,
-        statistics,
-        SVMSet.from_arrays(section(arrays, "svm"), count, len(data)),
-        FamilyStatistics.from_arrays(section(arrays, "families"), count),
-        _calibration(entry["calibration"]),
+def _targets(arrays: Mapping[str, Array], data: Labelled, kernel: Kernel) -> Targets | None:
+    if not (aligner := kernel.aligner()):
+        return None
+    clusters, count = Clusters.from_arrays(arrays, len(data)), len(data.families)
+    cores, leaders = Cores.from_arrays(section(arrays, "cores"), data), clusters.representative_of
+    if (leaders[cores.members] != cores.members).any() or (data.codes[leaders] != data.codes).any():
+        raise ValueError("the representatives do not match the labels or the cores")
+    sequences = cores.cut_from(data.sequences)
+    invariant = stored(arrays, "invariant", np.uint8, -(-len(sequences.codes) // 8))
+    profiles, columns = section(arrays, "profiles"), section(arrays, "columns")
+    return Targets(
+        clusters,
+        stored(arrays, "sketches", np.uint8, len(clusters.members[1]), SKETCH_BYTES),
+        cores,
+        Library.from_arrays(section(arrays, "search"), sequences, aligner),
+        np.unpackbits(invariant, count=len(sequences.codes)).view(bool),
+        Closeness.from_arrays(section(arrays, "closeness"), count, len(cores)),
+        FamilyProfiles.from_arrays(profiles, count) if profiles else None,
+        ColumnSVMs.from_arrays(columns, sequences.lengths) if columns else None,
     )
 
 
-def _calibration(entry: Any) -> Calibration:
+def _language(
+    entry: Mapping[str, Any] | None, arrays: Mapping[str, Array], targets: Targets | None
+) -> Language | None:
+    if entry is None:
+        return None
+    if not targets or entry["identity"] != identity():
+        raise ValueError("its language model is not the one that this release has")
+    own, labels = section(arrays, "language"), targets.cores.labels
+    return Language(
+        ResidueIndex.from_arrays(own, targets.library.sequences),
+        SVMSet.from_arrays(section(own, "svm"), len(labels.families), len(labels)),
+        _calibration(entry["calibration"], "language"),
+    )
+
+
+def _calibration(entry: Any, kind: str) -> Calibration:
     found: Calibration = parsed(entry, Calibration, "calibration")
-    if found.features not in FEATURE_SETS or found.unit <= 0:
-        raise ValueError("an unknown kind of confidence")
-    known, parts = shipped(found.features), asdict(found) | {"ranker": [found.ranker]}
-    if (
-        any(set(weights) != set(known[part]) for part in known for weights in parts[part])
-        or not found.unrelated
-        or len(found.unrelated) + len(found.novel) > _MOST_GATES
-    ):
+    known = Calibration.shipped(kind, 1)
+    pairs = [(found.ranker, known.ranker), (found.unrelated, known.unrelated)]
+    pairs += [(each, known.novel[0]) for each in found.novel]
+    pairs += [(each, known.kinship[0]) for each in found.kinship]
+    if len(found.novel) not in (1, 2) or any(set(ours) != set(theirs) for ours, theirs in pairs):
         raise ValueError("the weights of the confidence do not match its features")
     return found
 
@@ -200,25 +235,8 @@ def _check_agreement(model: Model) -> None:
     by_family = review.tested, review.right, model.training.classes or data.families
     if any(len(each) != len(data.families) for each in by_family):
         raise ValueError("a list does not match the families")
-    if not model.stages or min(model.prior) <= 0 or model.composition.min() <= 0:
-        raise ValueError("the stages, the prior or the composition are missing")
-    for stage in model.stages:
-        aligning = stage.index(data).aligning
-        if (stage.families.sizes != data.labels.sizes).any():
-            raise ValueError("the sizes of the families do not match the labels")
+    if min(*model.prior, model.unit) <= 0:
+        raise ValueError("the prior or the unit is not above zero")
+    for stage in filter(None, (model, model.language)):
         if len(stage.calibration.kinship) != model.tree.open_depths.max():
             raise ValueError("the confidence does not match the tree of labels")
-        if stage is model.stages[0] and bool(aligning) != (model.search.kind != "exhaustive"):
-            raise ValueError("the search does not match the kernel")
-    _check_representatives(model)
-    Prefilter(model.search, data.sequences, None)
-
-
-def _check_representatives(model: Model) -> None:
-    clusters, first = model.search.clusters, model.data.labels.first
-    if bool(clusters) != (model.training.method == "local"):
-        raise ValueError("the representatives do not match the method")
-    if clusters:
-        leaders, support = clusters.representative_of, model.stages[0].svms.support
-        if (first[leaders] != first).any() or (leaders[support] != support).any():
-            raise ValueError("the representatives do not match the labels or the support vectors")

@@ -5,35 +5,52 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from protsvm.base.arrays import Array, Floats
-from protsvm.hits.prefilter import SearchSetup
+from protsvm.base.arrays import Array, Bools, Codes
+from protsvm.hits.clusters import Clusters
+from protsvm.hits.library import Library
+from protsvm.hits.profiles import FamilyProfiles
 from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
 from protsvm.kernels.base import Kernel
-from protsvm.kernels.index import Index, Statistics
+from protsvm.kernels.embedding.residues import ResidueIndex
+from protsvm.kernels.index import Index
 from protsvm.model.record import TrainingRecord
-from protsvm.model.tree import Tree
-from protsvm.score.evidence import FamilyStatistics
+from protsvm.regions.cores import Cores
+from protsvm.score.calibration import Calibration
+from protsvm.score.closeness import Closeness
+from protsvm.score.columns import ColumnSVMs
 from protsvm.score.prior import Prior
-from protsvm.score.weights import Calibration
+from protsvm.score.tree import Tree
 from protsvm.svm.solver import SVMSet
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
-class Stage:
-    """A kernel, the SVMs on it, and the confidence of their calls."""
+class Targets:
+    """What a kernel with an alignment in it searches, and what was learned of that."""
 
-    kernel: Kernel
-    statistics: list[Statistics]
-    """For each base kernel."""
+    clusters: Clusters
+    """Only the representatives have cores. Unless the model is local, every sequence is one."""
+    sketches: Codes
+    """Of the other members."""
+    cores: Cores
+    library: Library
+    """Of the cores."""
+    invariant: Bools
+    """For each residue of the library: whether all the family's members have it."""
+    closeness: Closeness
+    profiles: FamilyProfiles | None = None
+    columns: ColumnSVMs | None = None
+
+
+@dataclass(frozen=True)
+class Language:
+    """The language model's hits, for the regions that alignment leaves unsure."""
+
+    index: ResidueIndex
     svms: SVMSet
-    families: FamilyStatistics
     calibration: Calibration
-
-    def index(self, data: Labelled) -> Index:
-        """The kernel bound to the training set. Making it checks the statistics."""
-        return self.kernel.index(data.sequences, iter(self.statistics))
 
 
 @dataclass(frozen=True)
@@ -41,16 +58,20 @@ class Model:
     """A training set, and what was learned from it."""
 
     data: Labelled
-    composition: Floats
-    """The share of each residue in the training set."""
-    search: SearchSetup
-    stages: tuple[Stage, ...]
-    """Every query meets the first. A sensitive model has a second, for the unsure ones."""
+    kernel: Kernel
+    index: Index | None
+    """The kernel bound to the training set. A local model has none: its SVMs are on the cores."""
+    svms: SVMSet
+    targets: Targets | None
+    calibration: Calibration
     prior: Prior
     """The default."""
     training: TrainingRecord
+    unit: float = 1.0
+    """Without ``targets``: the usual strength of a shuffled sequence's best family."""
+    language: Language | None = None
     graph: Mapping[str, Array] = field(default_factory=dict)
-    """The arrays of a local model's neighbour graph. ``Edges.from_arrays`` checks them."""
+    """The arrays of the neighbour graph of the cores. ``Edges.from_arrays`` checks them."""
     extras: Mapping[str, Array] = field(default_factory=dict)
     """What training again would need: the user's ``groups`` and ``background/*`` sequences."""
     provenance: Mapping[str, Any] = field(default_factory=dict)
@@ -59,14 +80,14 @@ class Model:
     """Of the file that it was read from."""
 
     @property
-    def kernel(self) -> Kernel:
-        """That of the first stage."""
-        return self.stages[0].kernel
-
-    @property
     def sensitive(self) -> bool:
         """Whether it has the language model's stage."""
-        return len(self.stages) > 1
+        return self.language is not None
+
+    @property
+    def target_labels(self) -> Labels:
+        """The labels of what a query's hits are with."""
+        return self.targets.cores.labels if self.targets else self.data.labels
 
     @cached_property
     def tree(self) -> Tree:

@@ -18,24 +18,31 @@ def model_facts(model: Model) -> dict[str, Any]:
     checked, labels = record["cross_validation"], data.labels
     columns = labels.sizes.tolist(), checked["tested"], checked["right"]
     copied = ("C", "balanced", "method", "ridge", "background", "confidence_fitted", "trials")
-    nodes = model.tree.lineages.T
+    nodes, targets = model.tree.lineages.T, model.targets
     return {
         "format_version": model.format_version,
         "kernel": str(model.kernel),
         "sequences": len(data),
-        "representatives": len(model.search.targets(len(data))),
-        "support_vectors": len(np.unique(model.stages[0].svms.support)),
+        "representatives": len(targets.clusters.representatives if targets else data),
+        "support_vectors": len(np.unique(model.svms.support)),
         **{name: record[name] for name in copied},
         "sensitive": model.sensitive,
-        "search": model.search.kind,
-        "candidates": model.search.candidates,
+        "search": ("ungapped" if targets.library.screens_all else "seeded")
+        if targets
+        else "exhaustive",
+        "profiles": len((targets and targets.profiles) or ()),
+        "trimmed_cores": int(
+            np.sum(targets.cores.lengths < data.sequences.lengths[targets.cores.members])
+            if targets
+            else 0
+        ),
         "unknown_prior": round(model.prior.share, 4),
         "label_separator": labels.separator,
         "sequences_with_several_labels": int((np.diff(labels.starts) > 1).sum()),
         "hierarchy": labels.hierarchy,
         "nodes_by_level": [len(np.unique(level[level >= 0])) for level in nodes],
         "labels_that_stop_early": int((model.tree.open_depths == model.tree.depths).sum())
-        * bool(labels.hierarchy),
+        * labels.has_tree,
         "provenance": model.provenance,
         **{name: checked[name] for name in ("recall", "suspects", "overlaps")},
         "families": [
@@ -61,15 +68,17 @@ def training_summary(model: Model) -> str:
         ]
     if facts["method"] == "local":
         lines.append(f"Local SVMs on {facts['representatives']:,} representatives.")
+    if facts["profiles"]:
+        lines.append(f"{facts['profiles']:,} profiles help to find the families.")
     if facts["sensitive"]:
         lines.append(f"Sensitive: queries that alignment leaves unsure go on to {MODEL}.")
-    if facts["ridge"]:
+    if facts["ridge"] and facts["method"] != "local":
         lines.append(
             f"The Gram matrix was indefinite, so {facts['ridge']:.3g} was added to its diagonal."
         )
     if facts["label_separator"]:
         lines.append(f"{facts['sequences_with_several_labels']:,} sequences have several labels.")
-    if facts["hierarchy"]:
+    if facts["nodes_by_level"]:
         levels = ", ".join(f"{count:,}" for count in facts["nodes_by_level"])
         early = facts["labels_that_stop_early"]
         lines.append(f"The tree's levels have {levels} nodes, and {early:,} labels stop early.")

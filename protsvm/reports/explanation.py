@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from protsvm.annotate.calls import Threshold
 from protsvm.annotate.classify import Classifier
 from protsvm.annotate.columns import label_column_names
+from protsvm.annotate.engine import Annotator
 from protsvm.annotate.explain import Explainer, Explanation, Supporter
-from protsvm.annotate.scorer import Scorer
 from protsvm.base.files import atomic
 from protsvm.base.runtime import task, warn
 from protsvm.io.encoded import Sequences
@@ -31,14 +31,14 @@ _TOP_WORDS = 20
 
 
 def write_explanations(
-    folder: Path, scorer: Scorer, records: Sequence[Record], family: str | None, pictures: int
+    folder: Path, annotator: Annotator, records: Sequence[Record], family: str | None, pictures: int
 ) -> None:
     """Explain each record's score for ``family``, or else for its best family."""
-    explainer, families = Explainer(scorer), scorer.model.data.families
-    classifier = Classifier(scorer, Threshold())
+    explainer, families = Explainer(annotator), annotator.model.data.families
+    classifier = Classifier(annotator, Threshold())
     rows = (row for batch in classifier.stream(records) for row in batch)
     calls = [dict(zip(classifier.columns, row, strict=True)) for row in rows]
-    added = label_column_names(scorer.model)
+    added = [*label_column_names(annotator.model), "changed", "deciding"]
     if len(records) > pictures > 0:
         warn(f"drawing {pictures:,} of {len(records):,} queries. Raise --pictures for more.")
     with ExitStack() as stack:
@@ -57,9 +57,9 @@ def write_explanations(
                 continue
             name = family or best
             if name != best:
-                status, confidence = "unassigned", None
+                status, confidence, call["changed"] = "unassigned", None, None
             found = explainer.explain(Sequences.from_clean([record.sequence]), families.index(name))
-            picture = None
+            picture, call["deciding"] = None, found.deciding
             if number <= pictures:
                 picture = f"{number:04}-{re.sub(r'[^A-Za-z0-9_-]', '_', record.id)[:60]}.png"
                 _draw(folder / picture, record, name, found)
@@ -80,6 +80,7 @@ def _draw(path: Path, record: Record, family: str, found: Explanation) -> None:
     title = (
         f"{record.id} as {family}: score {found.score:.2f}, of which the bias is {found.bias:.2f}"
     )
+    title += f"\nDeciding residues: {found.deciding}" if found.deciding else ""
     plots.contributions(table, title, ax=top)
     for ax in lower:
         top.set_xlabel("")

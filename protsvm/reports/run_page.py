@@ -37,7 +37,7 @@ class Run(NamedTuple):
     @classmethod
     def of(cls, maker: TableMaker, *facts: tuple[str, str]) -> Self:
         """Once ``maker`` has made its rows."""
-        model, threshold = maker.scorer.model, maker.threshold
+        model, threshold = maker.model, maker.threshold
         data, origin = model.data, model.provenance
         size = (
             f"{counted(len(data.families), 'family', 'families')}, {counted(len(data), 'sequence')}"

@@ -1,116 +1,93 @@
-"""What the confidence sees of a query: its few candidate families, and the case for each."""
+"""The case for each family in each region: what the confidence sees, and what the tables report."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
-from protsvm.base.archive import stored
-from protsvm.base.arrays import Array, Bools, Floats, Ints
+from protsvm.base.arrays import Array, Ints, ranges
 
-LANGUAGE = np.dtype(
-    [
-        ("asked", np.bool_),
-        # From the first stage's ranking:
-        *((name, np.float32) for name in ("share", "unrelated", "novel")),
-        # The family's best of each kind of match by the language model:
-        *((name, np.float32) for name in ("scores", "excess", "likeness")),
-    ]
-)
+NOTHING = -10.0
+"""The significance of no hit."""
+SIGNIFICANT = 8.0
+"""From which a hit is taken to be a real one."""
+
+_WHOLE = {
+    "protein": "The query",
+    "region": "A number that the rivals for one stretch share",
+    "family": "",
+    "target": "The best hit, whose labels go with this one",
+    "nearest": "The training sequence that is closest, or -1",
+    "start": "Of the alignment, in the protein and from 0",
+    "stop": "",
+    "before": "The residues by which the domain may reach beyond the alignment",
+    "after": "",
+    "size": "",
+    "search": "",
+    "exact": "1 if the protein is a copy of a member",
+    "asked": "1 if the language model has been asked",
+}
+_REAL = {
+    "score": "The SVM's value",
+    "pull": "How far that lies above the bias, whatever the region's length",
+    "significance": "Minus the logarithm of the E-value of the best hit of any kind",
+    "profile": "The same for the family's profiles alone",
+    "pair": "",
+    "strength": "The best member's score above chance",
+    "similarity": "That as a share of a perfect match",
+    "difference": "The share of the alignment's columns that are not identical",
+    "vote": "The family's share of the hits, the stronger ones counting more",
+    "head": "The share of the core that comes before the alignment",
+    "tail": "",
+    "held": "The share of the core that the protein has room for",
+    "complete": "The share of the core that it holds",
+    "changed": "Its differences at invariant positions",
+    "invariant": "The share of the core's positions that are",
+    "inside": "How close the family's members are to each other",
+    "outside": "How close the best hit is to another family",
+    "outside_difference": "",
+    "clusters": "The family's number of them",
+    "columns": "The value of the SVM on columns, less that of a sure member",
+    "language_score": "The value of the SVM on the language model's kernel",
+    "language_excess": "The best score of residue vectors, over what chance gives",
+    "language_likeness": "",
+    "earlier": "The logit of the ranker before the language model was asked",
+    "earlier_unrelated": "The gates then",
+    "earlier_novel": "",
+}
+FIELDS = np.dtype([*((name, np.int32) for name in _WHOLE), *((name, np.float64) for name in _REAL)])
+
+Evidence: TypeAlias = Array
+"""Records of ``FIELDS``. Those of a region stand together."""
 
 
-class FamilyStatistics(NamedTuple):
-    """Of the sequences that a set of SVMs has seen. Each array has an entry for each family."""
-
-    sizes: Ints
-    clusters: Ints
-    """The groups of close sequences among the members."""
-    inside: Floats
-    """A member's mean kernel value with the nearest member of another cluster, or 0."""
-    outside: Floats
-    """A member's mean kernel value with the nearest non-member, or 0."""
-    typical: Floats
-    """The median kernel value of two members of different clusters, or 0."""
-    member_score: Floats
-    """A member's mean decision value, less what its own cluster adds to it."""
-
-    @classmethod
-    def of_sizes(cls, sizes: Ints) -> Self:
-        """Where nothing else is known."""
-        return cls(sizes, sizes, *np.zeros((4, len(sizes))))
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], count: int) -> Self:
-        """Check and take the fields of ``count`` families from a file."""
-        types = (np.int64, np.int64, *[np.float64] * 4)
-        found = cls(
-            *(stored(arrays, *each, count) for each in zip(cls._fields, types, strict=True))
-        )
-        if min(found.sizes.min(initial=0), found.clusters.min(initial=0)) < 0:
-            raise ValueError("a family's size is negative")
-        return found
+def blank(count: int, **fields: Array | float) -> Evidence:
+    """Evidence with the fields that are given, and nothing in the others."""
+    evidence = np.zeros(count, FIELDS)
+    evidence["nearest"], evidence["difference"] = -1, 1
+    evidence["significance"] = evidence["profile"] = NOTHING
+    for name, values in fields.items():
+        evidence[name] = values
+    return evidence
 
 
-class Evidence(NamedTuple):
-    """A row for each query, and a column for each of its candidates."""
+def joined(parts: Sequence[Evidence]) -> Evidence:
+    """The parts end to end, with their regions numbered on from 0."""
+    evidence, count = np.concatenate([blank(0), *parts]), 0
+    for own in np.split(evidence["region"], np.cumsum([len(part) for part in parts])[:-1]):
+        own[:] = count + np.cumsum(np.diff(own, prepend=own[:1]) != 0)
+        count = own.max(initial=count - 1) + 1
+    return evidence
 
-    families: Ints
-    sizes: Ints
-    """This and the next five are :class:`FamilyStatistics`. A size of 0 bars a candidate."""
-    clusters: Ints
-    inside: Floats
-    outside: Floats
-    typical: Floats
-    member_score: Floats
-    scores: Floats
-    """SVM decision values."""
-    biases: Floats
-    skew: Floats
-    """How far the query's composition is from the training set's. It is the same in each column."""
-    nearest: Ints
-    """The member that the query matches best, or -1 if none was compared with it."""
-    similarity: Floats
-    """The normalised kernel value of that member."""
-    strength: Floats
-    """How strongly it matches. For an alignment, the score above the background."""
-    chance: Floats
-    """The part of the strength that composition explains."""
-    significance: Floats
-    """For an alignment: minus the logarithm of how often chance would match so well, roughly."""
-    own_score: Floats
-    """For an alignment: the query's score with itself. It is the same in each column."""
-    length_ratio: Floats
-    """The logarithm of the query's score with itself over that of the member."""
-    vote: Floats
-    """The family's share of the best hits, the stronger ones counting more."""
-    language: Array
-    """Records of ``LANGUAGE``, which are zero unless the query reached the language model."""
-    overlap: Floats
-    """Queries by candidates by candidates: how surely a member of one has the other label too."""
 
-    @property
-    def asked(self) -> Bools:
-        """Whether each query reached the language model."""
-        asked: Bools = self.language["asked"][:, 0]
-        return asked
+def firsts_of(evidence: Evidence) -> Ints:
+    """The first row of each region."""
+    return np.flatnonzero(np.diff(evidence["region"], prepend=-1))
 
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """The rows of all the parts."""
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def take(self, rows: Array) -> "Evidence":
-        """Some of the rows."""
-        columns: Sequence[Array] = self
-        return Evidence(*(column[rows] for column in columns))
-
-    def reordered(self, order: Ints) -> "Evidence":
-        """The same, with the candidates of each row in another order."""
-        rows = np.arange(len(order))[:, None]
-        columns: Sequence[Array] = self[:-1]
-        overlap = self.overlap[rows[:, :, None], order[:, :, None], order[:, None, :]]
-        return Evidence._make([*(column[rows, order] for column in columns), overlap])
-
-    def without(self, barred: Array) -> "Evidence":
-        """The same, with the families marked in ``barred`` out of the running."""
-        return self._replace(sizes=self.sizes * ~barred[self.families])
+def rivals_of(evidence: Evidence) -> tuple[Ints, Ints]:
+    """Every pair of rows of one region, a row with itself too."""
+    firsts = firsts_of(evidence)
+    sizes = np.diff(firsts, append=len(evidence))
+    each = np.repeat(sizes, sizes)
+    return np.repeat(np.arange(len(evidence)), each), ranges(np.repeat(firsts, sizes), each)

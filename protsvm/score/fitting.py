@@ -1,232 +1,181 @@
 """Fitting the confidence to evidence on sequences that the SVMs had not seen.
 
-Each weight is drawn towards its shipped value, and some have a floor: a better score or a more
-significant hit never lowers a probability.
+Each weight is drawn towards its shipped value, and none but a constant may be negative.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from protsvm.base.arrays import Bools, Floats, Ints
-from protsvm.score.evidence import Evidence
-from protsvm.score.features import FEATURE_SETS, Features
-from protsvm.score.shipped import Beliefs, shipped
-from protsvm.score.weights import ANOTHER_FAMILY, Calibration, Weights, ranker_logits, softmax
+from protsvm.base.arrays import Bools, Floats, Ints, best_within
+from protsvm.score.calibration import ANOTHER_FAMILY, Beliefs, Calibration, Weights, shipped
+from protsvm.score.evidence import Evidence, firsts_of, joined
+from protsvm.score.features import FEATURES, table_of
 
 FEWEST_MEMBERS = 20
+_RELATED = 3.0
 
-# Under the similarity features, the share of all non-members that each kind stands for.
-_SHARES = {"shuffled": 0.3, "biased": 0.1, "novel": 0.6, "background": 0.6}
-_RELATIVES = ("novel", "background")
+FLOORS = {"constant": -np.inf, ANOTHER_FAMILY: -np.inf, "significance": 0.4}
+"""Where a weight's floor is not zero. A chance hit cannot be made to count."""
 
 
 class Sample(NamedTuple):
-    """Queries of one kind."""
+    """One region of each of some queries, numbered from 0."""
 
     evidence: Evidence
     weights: Floats
-    """How many independent examples each is worth."""
+    """How many independent examples each region is worth."""
+    truth: Ints
+    """For each row. Of a member: whether it is right. Otherwise: the nodes that it shares."""
     answered: float = 0
     """The weight of those of the kind that an earlier stage has answered, and that are left out."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Sample"]) -> "Sample":
+        """The regions of all the parts."""
+        evidence, weights, truth, answered = zip(*parts, strict=True)
+        return cls(joined(evidence), np.concatenate(weights), np.concatenate(truth), sum(answered))
 
     @property
     def total(self) -> float:
         """The weight of the whole kind."""
         return float(self.weights.sum()) + self.answered
 
+    def take(self, regions: Bools) -> "Sample":
+        """Some of the regions."""
+        rows = regions[self.evidence["region"]]
+        return Sample(joined([self.evidence[rows]]), self.weights[regions], self.truth[rows])
+
+    def leaders(self, ranker: Weights) -> Ints:
+        """The row of each region that comes first."""
+        names = [name for name in ranker if name in FEATURES]
+        logits = table_of(self.evidence, names) @ [ranker[name] for name in names]
+        return best_within(self.evidence["region"], logits)
+
 
 class Examples(NamedTuple):
     """All that the confidence is fitted to."""
 
-    members: Sample | None
-    right: Bools
-    """Which of the members' candidates are among their labels."""
-    non_members: dict[str, Sample]
-    """By kind: shuffled, biased, real (unrelated proteins), novel, and the user's background."""
-    shared_depth: Ints
-    """For each candidate of the novel ones: how far down the tree it goes with a true label."""
-    open_depth: Ints
+    samples: dict[str, Sample]
+    """Those that there are of: members, unrelated, novel, and the user's background."""
+    open_depths: Ints
     """For each family: the depth of its lowest node that can hold a novel family."""
-    family_count: int
-
-
-def calibrate(examples: Examples, features: str) -> Calibration:
-    """Fit the weights. With fewer than ``FEWEST_MEMBERS``, they stay as they are shipped."""
-    beliefs, members, unit = shipped(features), examples.members, _unit(examples)
-    fixed = {part: {name: b.weight for name, b in each.items()} for part, each in beliefs.items()}
-    depths = int(examples.open_depth.max(initial=0))
-    found = Calibration(
-        features,
-        unit,
-        fixed["ranker"],
-        [fixed["unrelated"]],
-        [fixed["novel"]] * (features != "similarity"),
-        [fixed["kinship"]] * depths,
-    )
-    if members is None or len(members.weights) < FEWEST_MEMBERS:
-        return found
-    ranked = FEATURE_SETS[features].ranker(members.evidence, unit)
-    found = replace(found, ranker=fit_ranker([(ranked, examples)], beliefs["ranker"]))
-    problems = gate_problems(examples, found)
-    gates = {
-        kind: fit_logistic([problem], beliefs["novel" if kind in _RELATIVES else "unrelated"])
-        for kind, problem in problems.items()
-    }
-    kinship = [
-        fit_logistic([each], beliefs["kinship"]) for each in kinship_problems(examples, found)
-    ]
-    found = replace(found, kinship=kinship or found.kinship)
-    if features == "similarity":
-        return replace(found, unrelated=_shared_out(gates, fixed["unrelated"]))
-    novel = [gates.get("novel", fixed["novel"]), *filter(None, [gates.get("background")])]
-    return replace(found, unrelated=[gates.get("unrelated", fixed["unrelated"])], novel=novel)
 
 
 class Problem(NamedTuple):
     """The examples of a logistic model."""
 
-    features: Features
+    evidence: Evidence
     positive: Bools
     weights: Floats
 
 
-def gate_problems(examples: Examples, calibration: Calibration) -> dict[str, Problem]:
+def calibrate(examples: Examples, kind: str) -> Calibration:
+    """Fit the weights. With fewer than ``FEWEST_MEMBERS``, they stay as they are shipped."""
+    found, beliefs = Calibration.shipped(kind, int(examples.open_depths.max())), shipped()[kind]
+    if (
+        "members" not in examples.samples
+        or len(examples.samples["members"].weights) < FEWEST_MEMBERS
+    ):
+        return found
+    ranker = fit_ranker([examples], beliefs["ranker"])
+    gates = {
+        name: fit_logistic([problem], beliefs["unrelated" if name == "unrelated" else "novel"])
+        for name, problem in gate_problems(examples, ranker).items()
+    }
+    kinship = [fit_logistic([p], shipped()["kinship"]) for p in kinship_problems(examples, ranker)]
+    return replace(
+        found,
+        ranker=ranker,
+        unrelated=gates.get("unrelated", found.unrelated),
+        novel=[gates.get("novel", found.novel[0]), *filter(None, [gates.get("background")])],
+        kinship=kinship or found.kinship,
+    )
+
+
+def gate_problems(examples: Examples, ranker: Weights) -> dict[str, Problem]:
     """Members against each kind of non-member. Both sides weigh what the lighter one does."""
-    assert examples.members is not None
-    kinds = dict(examples.non_members)
-    if calibration.features != "similarity":
-        pooled = [kinds.pop(kind) for kind in list(kinds) if kind not in _RELATIVES]
-        if pooled:
-            evidence, weights, answered = zip(*pooled, strict=True)
-            joined = Evidence.join(evidence), np.concatenate(weights)
-            kinds["unrelated"] = Sample(*joined, sum(answered))
-    inside, problems = _gate_features(examples.members.evidence, examples, calibration), {}
-    for kind, sample in kinds.items():
-        outside = _gate_features(sample.evidence, examples, calibration)
-        sides = examples.members, sample
+    problems = {}
+    for kind in sorted(examples.samples.keys() - {"members"}):
+        sides = examples.samples["members"], examples.samples[kind]
         total = min(side.total for side in sides)
+        evidence = np.concatenate([side.evidence[side.leaders(ranker)] for side in sides])
+        # A novel family that has no hit is one more unrelated sequence.
+        counted = (
+            (evidence["significance"] > _RELATED) | (evidence["asked"] > 0) | (kind != "novel")
+        )
         problems[kind] = Problem(
-            {name: np.append(values, outside[name]) for name, values in inside.items()},
+            evidence,
             np.repeat([True, False], [len(side.weights) for side in sides]),
-            np.concatenate([side.weights * total / side.total for side in sides]),
+            np.concatenate([side.weights * total / side.total for side in sides]) * counted,
         )
     return problems
 
 
-def kinship_problems(examples: Examples, calibration: Calibration) -> list[Problem]:
+def kinship_problems(examples: Examples, ranker: Weights) -> list[Problem]:
     """For each depth: the novel families that share the node above with their first candidate."""
-    if not (sample := examples.non_members.get("novel")):
+    if not (sample := examples.samples.get("novel")):
         return []
-    ordered = calibration.order(sample.evidence, examples.family_count)[0]
-    features = FEATURE_SETS[calibration.features].gate(ordered, calibration.unit)
-    first = ordered.families[:, :1]
-    shared = examples.shared_depth[sample.evidence.families == first]
+    first = sample.leaders(ranker)
+    evidence, shared = sample.evidence[first], sample.truth[first]
+    possible = examples.open_depths[evidence["family"]]
     return [
-        Problem(
-            features,
-            shared > depth,
-            sample.weights * (shared >= depth) * (examples.open_depth[first[:, 0]] > depth),
-        )
-        for depth in range(len(calibration.kinship))
+        Problem(evidence, shared > depth, sample.weights * (shared >= depth) * (possible > depth))
+        for depth in range(examples.open_depths.max())
     ]
 
 
-def fit_logistic(problems: list[Problem], beliefs: Beliefs) -> Weights:
+def fit_logistic(problems: Sequence[Problem], beliefs: Beliefs) -> Weights:
     """One set of weights for all the problems."""
-    from scipy.special import expit
-
-    weights = np.concatenate([problem.weights for problem in problems])
-    signed = np.concatenate(
-        [
-            _table(problem.features, beliefs) * np.where(problem.positive, 1, -1)[:, None]
-            for problem in problems
-        ]
-    )
+    evidence, positive, weights = map(np.concatenate, zip(*problems, strict=True))
+    signed = table_of(evidence, beliefs) * np.where(positive, 1, -1)[:, None]
 
     def loss(gate: Floats) -> tuple[float, Floats]:
-        margins = signed @ gate
-        slopes: Floats = -(weights * expit(-margins)) @ signed
-        return float(weights @ np.logaddexp(0, -margins)), slopes
+        losses = np.logaddexp(0, -signed @ gate)
+        slopes: Floats = (weights * np.expm1(-losses)) @ signed
+        return float(weights @ losses), slopes
 
     return _minimise(loss, beliefs)
 
 
-def fit_ranker(sets: list[tuple[Features, Examples]], beliefs: Beliefs) -> Weights:
-    """One set of weights for the members of all the sets, given with their ranker features."""
-    names = [name for name in beliefs if name != ANOTHER_FAMILY]
-    beliefs = {name: beliefs[name] for name in (*names, ANOTHER_FAMILY)}
-    tables = [(_table(features, dict.fromkeys(names)), examples) for features, examples in sets]
+def fit_ranker(sets: Sequence[Examples], beliefs: Beliefs) -> Weights:
+    """One set of weights for the members of all the sets."""
+    beliefs = {name: beliefs[name] for name in sorted(beliefs, key=ANOTHER_FAMILY.__eq__)}
+    members = [each.samples["members"] for each in sets]
+    evidence, counts, right, _ = Sample.join(members)
+    table, regions = table_of(evidence, list(beliefs)[:-1]), evidence["region"]
+    firsts = firsts_of(evidence)
+    families = np.repeat([len(e.open_depths) for e in sets], [len(m.weights) for m in members])
+    others = np.diff(firsts, append=len(regions)) < families
+    missed = np.add.reduceat(right, firsts) == 0
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        value, slopes = 0.0, np.zeros(len(weights))
-        for table, examples in tables:
-            assert examples.members is not None
-            evidence, counts, _ = examples.members
-            right = examples.right & (evidence.sizes > 0)
-            right = np.column_stack([right, ~right.any(axis=1)])
-            logits = ranker_logits(
-                table @ weights[:-1], weights[-1], evidence, examples.family_count
-            )
-            shares = softmax(logits)
-            # One label in a thousand may be wrong, so that a few such cannot flatten the weights.
-            earned = (shares * right).sum(axis=1, keepdims=True)
-            likelihood = earned + 1e-3 / right.shape[1]
-            excess = shares * (earned - right) * counts[:, None] / likelihood
-            value -= counts @ np.log(likelihood[:, 0])
-            slopes += np.append(np.tensordot(excess[:, :-1], table, 2), excess[:, -1].sum())
-        return value, slopes
+        logits = table @ weights[:-1] - weights[-1]
+        top = np.maximum(np.maximum.reduceat(logits, firsts), np.where(others, 0, -np.inf))
+        odds, another = np.exp(logits - top[regions]), np.exp(-np.abs(top)) * others
+        total = np.add.reduceat(odds, firsts) + another
+        earned = (np.add.reduceat(odds * right, firsts) + another * missed) / total
+        likelihood = earned + 1e-4  # a few wrong labels cannot flatten the weights
+        excess = odds * (earned[regions] - right) * (counts / likelihood / total)[regions]
+        return -float(counts @ np.log(likelihood)), np.append(excess @ table, -excess.sum())
 
     return _minimise(loss, beliefs)
-
-
-def _gate_features(evidence: Evidence, examples: Examples, calibration: Calibration) -> Features:
-    ordered = calibration.order(evidence, examples.family_count)[0]
-    return FEATURE_SETS[calibration.features].gate(ordered, calibration.unit)
-
-
-def _shared_out(gates: Mapping[str, Weights], fixed: Weights) -> list[Weights]:
-    """Put each kind's share into its constant. A large share with no examples keeps ``fixed``."""
-    pairs = [(gate, _SHARES[kind]) for kind, gate in gates.items()]
-    if (total := sum(share for _, share in pairs)) < 0.5:
-        pairs, total = [*pairs, (fixed, 1 - total)], 1
-    return [
-        {**gate, "constant": gate["constant"] - float(np.log(share / total))}
-        for gate, share in pairs
-    ]
-
-
-def _unit(examples: Examples) -> float:
-    def typical(sample: Sample) -> float:
-        return float(np.median((sample.evidence.strength - sample.evidence.chance).max(axis=1)))
-
-    real, shuffled = typical(examples.members) if examples.members else 0, "shuffled"
-    noise = (
-        typical(examples.non_members[shuffled]) if shuffled in examples.non_members else real / 4
-    )
-    return max(noise, real / 200, 1e-6)
-
-
-def _table(features: Features, names: Mapping[str, object]) -> Floats:
-    return np.stack([features[name] for name in names], axis=-1, dtype=np.float64)
 
 
 def _minimise(loss: Callable[[Floats], tuple[float, Floats]], beliefs: Beliefs) -> Weights:
     from scipy.optimize import Bounds, minimize  # slow to import, and most updates fit nothing
 
-    fixed, spread, floor = np.array(
-        [(b.weight, b.spread, -np.inf if b.floor is None else b.floor) for b in beliefs.values()]
-    ).T
+    fixed, spread = np.array(list(beliefs.values()), float).T
+    floor = np.array([FLOORS.get(name, 0) for name in beliefs])
 
     def penalised(steps: Floats) -> tuple[float, Floats]:
         value, slopes = loss(fixed + steps * spread)
         return value + float(steps @ steps) / 2, slopes * spread + steps
 
-    bounds = Bounds((floor - fixed) / spread, np.inf)
-    start = np.zeros(len(fixed))
+    bounds, start = Bounds((floor - fixed) / spread, np.inf), np.zeros(len(fixed))
     found = minimize(
         penalised, start, jac=True, bounds=bounds, options={"ftol": 1e-11, "maxcor": 30}
     )
-    return dict(zip(beliefs, (fixed + found.x * spread).tolist(), strict=True))
+    return dict(zip(beliefs, np.maximum(fixed + found.x * spread, floor).tolist(), strict=True))

@@ -7,6 +7,7 @@ import numpy as np
 from protsvm.base import defaults
 from protsvm.base.arrays import Floats
 
+_USUAL_COVERAGE = 0.002  # of one family, where it cannot be measured
 _NOVEL_SHARE = 0.6  # of the non-members, while those are few
 
 
@@ -29,13 +30,14 @@ class Prior(NamedTuple):
         return cls(odds - novel, novel)
 
     @classmethod
-    def of_model(cls, coverage: float, families: int, tree: bool) -> Self:
+    def of_model(cls, coverage: float | None, families: int, tree: bool) -> Self:
         """The default of a model that has a significant hit in this share of diverse proteins.
 
         Queries are taken to be twice as rich in members as those proteins are. A few families
         are mostly asked to find all their relatives, so fewer of those count as novel. In a tree
         more may, since such a query still has a node to go to.
         """
+        coverage = coverage or min(_USUAL_COVERAGE * families, 0.5)
         usual = cls.of_share(defaults.UNKNOWN_PRIOR)
         odds = max(sum(usual), 1 / (2 * coverage) - 1)
         novel = (min(odds, 1) / 2 if tree else usual.novel) * (families + 2) / (families + 10)

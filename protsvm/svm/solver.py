@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from protsvm.base.archive import stored, stored_indices, stored_starts
 from protsvm.base.arrays import Array, Floats, Ints
 from protsvm.base.errors import UsageError
-from protsvm.base.runtime import parallel_map, stop_flag, task, warn
+from protsvm.base.runtime import stop_flag, tracked_map, warn
 from protsvm.svm import _apply, _smo
 
 TOLERANCE = 1e-3
@@ -83,13 +82,9 @@ class SVMSet:
             rows, self.starts, self.support, self.coefficients, self.biases
         )
 
-    def decide_sparse(self, targets: Ints, values: Floats) -> Floats:
-        """The same from each row's float32 values against its ``targets``, where -1 is none."""
-        return _apply.sparse_decision_values(targets, values, *self._by_column, self.biases)
-
-    @cached_property
-    def _by_column(self) -> tuple[Ints, Ints, Floats]:
-        return _apply.by_column(self.starts, self.support, self.coefficients)
+    def by_column(self, size: int) -> tuple[Ints, Ints, Floats]:
+        """For each of ``size`` training sequences: bounds, its SVMs, and its coefficients there."""
+        return _apply.by_column(self.starts, self.support, self.coefficients, size)
 
 
 class Solution(NamedTuple):
@@ -139,12 +134,12 @@ def solve(
     ``limits(problem)`` is +C for each positive, -C for each negative and 0 for the rest.
     """
     solver = Solver(gram, ridge)
-    found = []
-    with task("Training SVMs", len(problems)) as advance:
-        for each in parallel_map(lambda p: solver.solve(limits(p), tolerance, max_steps), problems):
-            found.append(each)
-            advance(1)
-    return gathered(found)
+    found = tracked_map(
+        lambda problem: solver.solve(limits(problem), tolerance, max_steps),
+        problems,
+        "Training SVMs",
+    )
+    return gathered(list(found))
 
 
 def gathered(solutions: Sequence[Solution]) -> SVMSet:

@@ -1,8 +1,9 @@
 """A change to a training set: sequences that are added, labelled anew or removed."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from protsvm.base.arrays import Bools, Ints
 from protsvm.base.errors import ProtsvmError, name_some
 from protsvm.base.runtime import warn
 from protsvm.io.encoded import Sequences
+from protsvm.io.gaps import Gaps
 from protsvm.io.labelled import Labelled
 from protsvm.train.training_set import content_order
 
@@ -70,12 +72,13 @@ def revise(data: Labelled, change: Change) -> Revised:
         if cells[position] is own:
             cells[position] = tuple(label for label in own if label not in dropped) or None
     parts, names = list(data.sequences.parts), dict(data.descriptions)
+    sources = list(range(len(data)))
     if added := change.added:
         places = _earlier_copies(added, ids, parts, [cell is not None for cell in cells])
-        for name, part, own, place in zip(
-            added.ids, added.sequences.parts, added.labels, places, strict=True
-        ):
+        entries = zip(added.ids, added.sequences.parts, added.labels, places, strict=True)
+        for number, (name, part, own, place) in enumerate(entries, len(data)):
             if place < 0:
+                sources.append(number)
                 ids.append(name)
                 parts.append(part)
                 cells.append(own)
@@ -92,7 +95,22 @@ def revise(data: Labelled, change: Change) -> Revised:
     rows, origin = kept[order].tolist(), np.where(kept < len(data), kept, -1)
     sequences = Sequences.from_parts([parts[i] for i in rows])
     revised = Labelled([ids[i] for i in rows], sequences, labels.take(order), names)
+    revised = replace(revised, **_marks(data, added, np.array(sources)[rows]))
     return Revised(revised, origin[order], np.array(same)[order], len(data))
+
+
+def _marks(data: Labelled, added: Labelled | None, sources: Ints) -> dict[str, Any]:
+    """The fragments and the gaps of some of the earlier and the added sequences."""
+    both = [data, *filter(None, [added])]
+    flags = [
+        np.zeros(len(each), bool) if each.fragments is None else each.fragments for each in both
+    ]
+    fragments = np.concatenate(flags)[sources]
+    gaps = Gaps.join([each.gaps or Gaps.none(len(each)) for each in both]).take(sources)
+    return {
+        "fragments": fragments if fragments.any() else None,
+        "gaps": gaps if len(gaps.places) else None,
+    }
 
 
 def _check_known(asked: Collection[str], known: Iterable[str], what: str) -> None:

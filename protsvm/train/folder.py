@@ -19,7 +19,8 @@ from protsvm.io.labelled import Labelled, LabelSource, read_sequences
 from protsvm.io.names import nameable
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.trained import Model
-from protsvm.train.training import Settings, train
+from protsvm.train.settings import Settings
+from protsvm.train.training import train
 
 SEQUENCES, SETTINGS = "sequences.fa", defaults.EXPORT_SETTINGS
 

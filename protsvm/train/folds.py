@@ -1,17 +1,21 @@
 """Cross-validation folds that keep groups of sequences whole."""
 
 import math
+from collections.abc import Sized
 from typing import NamedTuple
 
 import numpy as np
 
-from protsvm.base.arrays import Bools, Floats, Ints
-from protsvm.hits.hits import ranks_within
+from protsvm.base.arrays import Bools, Floats, Ints, ranks_within
+from protsvm.hits.graph import Edges
 from protsvm.train.training_set import TrainingSet
 
 FOLDS = 8
 
 _NEAR_SHARE, _NOVEL_SHARE = 0.4, 0.4  # of the members that are wanted
+_REMOTE_BARS = 0.12, 0.35  # kernel values
+_REMOTE_LEFT = 0.25  # of a family's clusters, that stay in sight
+_REMOTE_SHARE, _MOST_REMOTE_WEIGHT = 0.5, 3  # of all the other members; of one
 _LEAST_NEAR_WEIGHT = 20  # in each fold
 _MOST_NOVEL_EACH, _NOVEL_WORTH = 8, 3
 _HALF_WORTH = 20  # families; among fewer, one pair that overlaps would seem to be the rule
@@ -39,20 +43,23 @@ def deal(codes: Ints, groups: Ints, count: int, seed: int = 0, barred: Ints | No
     return folds
 
 
-def merged_groups(*groupings: Ints) -> Ints:
-    """The finest grouping that keeps the groups of each whole, numbered from 0 as they appear."""
+def linked_groups(size: int, left: Ints, right: Ints) -> Ints:
+    """The groups that some links make of ``size`` things, numbered from 0 as they appear."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    size = len(groupings[0])
-    firsts = []
+    links = coo_array((np.ones(len(left), bool), (left, right)), (size, size))
+    groups: Ints = connected_components(links, directed=False)[1]
+    return groups
+
+
+def merged_groups(*groupings: Ints) -> Ints:
+    """The finest grouping that keeps the groups of each whole."""
+    size, firsts = len(groupings[0]), []
     for grouping in groupings:
         _, first, own = np.unique(grouping, return_index=True, return_inverse=True)
         firsts.append(first[own])
-    ends = np.tile(np.arange(size), len(groupings)), np.concatenate(firsts)
-    links = coo_array((np.ones(len(ends[0])), ends), (size, size))
-    groups: Ints = connected_components(links, directed=False)[1]
-    return groups
+    return linked_groups(size, np.tile(np.arange(size), len(groupings)), np.concatenate(firsts))
 
 
 class HeldOut(NamedTuple):
@@ -71,6 +78,13 @@ class CalibrationFold(NamedTuple):
     """Of a family that was seen."""
     novel: HeldOut
     """Of families that were not."""
+    within: int | None = None
+    """For a remote fold: the fold of whose ``seen`` it sees a part."""
+
+
+def views_of(data: Sized, folds: list[CalibrationFold]) -> list[Bools]:
+    """What is seen of a training set: by the model itself, and then in each fold."""
+    return [np.ones(len(data), bool), *(fold.seen for fold in folds)]
 
 
 def fold_count(wanted: int, clusters: int) -> int:
@@ -122,6 +136,50 @@ def calibration_folds(training_set: TrainingSet, wanted: int) -> list[Calibratio
         novel_ones.weights[:] *= 1 / (1 + (_HALF_WORTH / len(left_out)) ** 2)
         if known.any() and len(members.sequences) + len(novel_ones.sequences):
             found.append(CalibrationFold(seen, members, novel_ones))
+    return found
+
+
+def remote_folds(
+    folds: list[CalibrationFold], training_set: TrainingSet, members: Ints, edges: Edges
+) -> list[CalibrationFold]:
+    """Folds in which a tested member's nearer relatives are hidden too, each down to its own bar.
+
+    Real queries are often further from a family than its members are from each other. ``edges``
+    join points that are of these ``members``.
+    """
+    labels, leaders = training_set.data.labels, training_set.clusters.representative_of
+    ours, theirs, values = edges.both_ways(edges.values >= _REMOTE_BARS[0])
+    ours, theirs = leaders[members[ours]], leaders[members[theirs]]
+    order = np.flatnonzero(labels.related(ours, theirs))
+    order = order[np.argsort(ours[order], kind="stable")]
+    starts, found = np.searchsorted(ours[order], np.arange(len(labels) + 1)), []
+    representative, random = leaders == np.arange(len(labels)), np.random.default_rng(0)
+    usual = sum(fold.members.weights.sum() for fold in folds)
+    for number, fold in enumerate(folds[: max(2, len(folds) // 2)]):
+        visible, tested = fold.seen & representative, []
+        left = np.bincount(labels.first[visible], minlength=len(labels.families))
+        least = np.maximum(left * _REMOTE_LEFT, 1)
+        for member in random.permutation(
+            fold.members.sequences[~fold.seen[leaders[fold.members.sequences]]]
+        ):
+            own, family = (
+                order[starts[leaders[member]] : starts[leaders[member] + 1]],
+                labels.first[member],
+            )
+            near = np.unique(theirs[own[values[own] >= random.uniform(*_REMOTE_BARS)]])
+            hidden = near[visible[near]]
+            if fold.seen[near].any() and left[family] - len(hidden) >= least[family]:
+                visible[hidden], left[family] = False, left[family] - len(hidden)
+                tested.append(member)
+        if tested:
+            held, nobody = (
+                HeldOut(np.array(tested), np.ones(len(tested))),
+                HeldOut(members[:0], np.zeros(0)),
+            )
+            found.append(CalibrationFold(fold.seen & visible[leaders], held, nobody, number))
+    count = sum(len(fold.members.weights) for fold in found)
+    for fold in found:
+        fold.members.weights[:] = min(_REMOTE_SHARE * usual / count, _MOST_REMOTE_WEIGHT)
     return found
 
 

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,97 +12,91 @@ from protsvm.base.archive import prefixed, read_archive, section, write_archive
 from protsvm.base.arrays import Array
 from protsvm.base.errors import UsageError
 from protsvm.base.files import PathLike
-from protsvm.gram.tiles import TILE_VERSION, read_tiles, require_cover
+from protsvm.base.version import VERSION
+from protsvm.gram.tiles import PART_VERSION, read_tiles, require_all
 from protsvm.hits.graph import Edges
+from protsvm.io.encoded import Sequences
 from protsvm.io.labelled import Labelled
 from protsvm.kernels.base import Kernel
-from protsvm.kernels.embedding.summary import Summaries, summarise
-from protsvm.train.plan import SYNONYMS
-from protsvm.train.problems import Learned
-from protsvm.train.sensitive import SecondStage, embedded_part
-from protsvm.train.training import Settings, Training
+from protsvm.kernels.embedding.residues import Embedded
+from protsvm.kernels.embedding.summary import Summaries, identity, summarise
+from protsvm.svm.solver import SVMSet
+from protsvm.train.settings import Settings
+from protsvm.train.training import Training
 from protsvm.train.training_set import TrainingSet
 
-_SOLUTION_VERSION = 2
-_EMBEDDING = "embedding"
+_T = TypeVar("_T")
+_ONE_SHARE = Settings(max_memory=float("inf"))
 
 
 def prepare(
     data: Labelled, kernels: Sequence[Kernel], settings: Settings, tiles: Sequence[PathLike]
 ) -> list[Training]:
     """Plan a training for each kernel. If there are tiles, the kernel values come from them."""
-    training_set = TrainingSet.of(data, settings.groups)
-    embedded = [path for path in tiles if _method(path) == _EMBEDDING]
-    tiles = [path for path in tiles if path not in embedded]
-    known = _read_summaries(embedded, training_set) if embedded and settings.sensitive else None
-    if tiles and _are_sparse(tiles, settings.method):
-        settings = replace(settings, method="local")
-        return [
-            Training(training_set, each, settings, _read_edges(tiles, training_set, each), known)
-            for each in kernels
-        ]
-    if tiles:
-        read_tiles(tiles, kernels, data.sequences)
-    return [Training(training_set, each, settings, None, known) for each in kernels]
-
-
-def _method(tile: PathLike) -> str:
-    with read_archive(tile, "tile", TILE_VERSION, ".*") as (facts, _):
-        return str(facts["method"])
-
-
-def _are_sparse(tiles: Sequence[PathLike], method: str) -> bool:
-    """Whether the tiles are sparse. A ``method`` that does not go with them is refused."""
-    sparse = (found := _method(tiles[0])) == "sparse"
-    if method != "auto" and sparse != (SYNONYMS.get(method, method) == "local"):
-        raise UsageError(f"--method {method} does not go with {found} tiles")
-    return sparse
+    training_set, by_method = TrainingSet.of(data, settings.groups), dict[str, list[PathLike]]()
+    for path in tiles:
+        with read_archive(path, "tile", PART_VERSION) as (facts, _):
+            by_method.setdefault(str(facts["method"]), []).append(path)
+    embedded = by_method.pop("embedding", [])
+    for method in by_method:
+        suits = settings.method == "auto" or (settings.method == "local") == (method == "local")
+        if len(by_method) > 1 or not suits:
+            raise UsageError(f"--method {settings.method} does not go with {method} tiles")
+    if "dense" in by_method:
+        read_tiles(by_method["dense"], kernels, data.sequences)
+    settings = replace(settings, method="local") if "local" in by_method else settings
+    trainings = [Training(training_set, each, settings) for each in kernels]
+    for training in trainings:
+        if "local" in by_method and (targets := training.targets):
+            size, made_of = len(targets.library), _fingerprint(training)
+            shares = _read(
+                by_method["local"], "tile", made_of, lambda a, size=size: Edges.from_arrays(a, size)
+            )
+            targets.edges = Edges.join(shares)
+        if embedded and training.second:
+            training.second.known = _read_embeddings(embedded, training)
+    return trainings
 
 
 def write_sparse_tile(
     path: PathLike, data: Labelled, kernel: Kernel, part: int, parts: int
 ) -> None:
     """Compute a share of the local method's neighbour graph."""
-    training_set = TrainingSet.of(data)
-    unlimited = Settings(method="local", max_memory=float("inf"))  # it is only one share
-    edges = Training(training_set, kernel, unlimited).edges_part(part, parts)
-    facts = {"method": "sparse", "input": _fingerprint(training_set, kernel), "part": [part, parts]}
-    write_archive(path, "tile", TILE_VERSION, facts, edges.arrays())
+    training = Training(TrainingSet.of(data), kernel, replace(_ONE_SHARE, method="local"))
+    assert training.targets is not None
+    facts = {"method": "local", "input": _fingerprint(training), "part": [part, parts]}
+    write_archive(
+        path, "tile", PART_VERSION, facts, training.targets.edges_part(part, parts).arrays()
+    )
 
 
-def _read_edges(paths: Sequence[PathLike], training_set: TrainingSet, kernel: Kernel) -> Edges:
-    fingerprint, shares, found = _fingerprint(training_set, kernel), [], []
-    for path in paths:
-        with read_archive(path, "tile", TILE_VERSION) as (facts, arrays):
-            if facts.get("input") == fingerprint:
-                part, parts = facts["part"]
-                shares.append((part / parts, (part + 1) / parts))
-                found.append(Edges.from_arrays(arrays, len(training_set.data)))
-    require_cover(shares, 1, "the sparse tiles")
-    return Edges.join(found)
+def write_embedding_tile(
+    path: PathLike, data: Labelled, kernel: Kernel, part: int, parts: int
+) -> None:
+    """Embed a share of the cores, for ``--sensitive``."""
+    training = Training(TrainingSet.of(data), kernel, replace(_ONE_SHARE, sensitive=True))
+    assert training.second is not None
+    own = training.second.part(part, parts)
+    facts = {
+        "method": "embedding",
+        "input": _fingerprint(training, identity()),
+        "part": [part, parts],
+    }
+    write_archive(
+        path, "tile", PART_VERSION, facts, own.arrays() | summarise(own, keep=False)._asdict()
+    )
 
 
-def write_embedding_tile(path: PathLike, data: Labelled, part: int, parts: int) -> None:
-    """Embed a share of the representatives, for ``--sensitive``."""
-    training_set = TrainingSet.of(data)
-    summaries = summarise(embedded_part(training_set, part, parts), keep=False)
-    fingerprint = _fingerprint(training_set, SecondStage.kernel)
-    facts = {"method": _EMBEDDING, "input": fingerprint, "part": [part, parts]}
-    write_archive(path, "tile", TILE_VERSION, facts, summaries._asdict())
+def _read_embeddings(paths: Sequence[PathLike], training: Training) -> Embedded:
+    def share(arrays: Mapping[str, Array]) -> tuple[list[bytes], Summaries]:
+        own = Sequences.from_arrays(arrays)
+        return own.parts, Summaries.from_arrays(arrays, own.lengths)
 
-
-def _read_summaries(paths: Sequence[PathLike], training_set: TrainingSet) -> Summaries:
-    fingerprint, found = _fingerprint(training_set, SecondStage.kernel), []
-    for path in paths:
-        with read_archive(path, "tile", TILE_VERSION) as (facts, arrays):
-            if facts.get("input") == fingerprint:
-                part, parts = facts["part"]
-                lengths = embedded_part(training_set, part, parts).lengths
-                share = part / parts, (part + 1) / parts
-                found.append((share, Summaries.from_arrays(arrays, lengths)))
-    require_cover((share for share, _ in found), 1, "the tiles of embeddings")
-    ordered = [summaries for _, summaries in sorted(found, key=lambda each: each[0])]
-    return Summaries(*map(np.concatenate, zip(*ordered, strict=True)))
+    parts, summaries = zip(
+        *_read(paths, "tile", _fingerprint(training, identity()), share), strict=True
+    )
+    sequences = Sequences.from_parts([part for own in parts for part in own])
+    return Embedded(sequences, Summaries(*map(np.concatenate, zip(*summaries, strict=True))))
 
 
 def write_solution(path: PathLike, training: Training, C: float, part: int, parts: int) -> None:
@@ -109,37 +104,51 @@ def write_solution(path: PathLike, training: Training, C: float, part: int, part
     count = len(training.data.families)
     band = range(count * part // parts, count * (part + 1) // parts)
     arrays: dict[str, Array] = {}
-    for fold, learned in enumerate(training.solve(C, band) if band else ()):
-        arrays |= prefixed(learned.arrays(), f"fold/{fold}")
-    facts = {"input": _solution_fingerprint(training, C), "band": [band.start, band.stop]}
-    write_archive(path, "solution", _SOLUTION_VERSION, facts, arrays)
+    for view, svms in enumerate(training.solve(C, band) if band else ()):
+        arrays |= prefixed(svms.arrays(), f"view/{view}")
+    facts = {"input": _solution_fingerprint(training, C), "part": [part, parts]}
+    write_archive(path, "solution", PART_VERSION, facts, arrays)
 
 
-def read_solutions(paths: Sequence[PathLike], training: Training, C: float) -> list[Learned]:
+def read_solutions(paths: Sequence[PathLike], training: Training, C: float) -> list[SVMSet]:
     """What :meth:`Training.solve` gives for all the families."""
-    found, fingerprint, size = [], _solution_fingerprint(training, C), len(training.data)
+
+    def views(arrays: Mapping[str, Array]) -> list[SVMSet]:
+        own = (section(arrays, f"view/{view}") for view in range(len(training.folds) + 1))
+        return [
+            SVMSet.from_arrays(a, len(a["biases"]), len(training.points)) for a in own if arrays
+        ]
+
+    found = _read(paths, "solution", _solution_fingerprint(training, C), views)
+    return [SVMSet.join(parts) for parts in zip(*filter(None, found), strict=True)]
+
+
+def _read(
+    paths: Sequence[PathLike], kind: str, made_of: str, take: Callable[[Mapping[str, Array]], _T]
+) -> list[_T]:
+    """The content of every part of one run, in order."""
+    found = []
     for path in paths:
-        with read_archive(path, "solution", _SOLUTION_VERSION) as (facts, arrays):
-            start, stop = facts["band"]
-            if facts["input"] == fingerprint and start < stop:
-                folds = [
-                    Learned.from_arrays(section(arrays, f"fold/{fold}"), stop - start, size)
-                    for fold in range(len(training.folds) + 1)
-                ]
-                found.append(((start, stop), folds))
-    require_cover((band for band, _ in found), len(training.data.families), "the solutions")
-    ordered = [folds for _, folds in sorted(found, key=lambda each: each[0])]
-    return [Learned.join(parts) for parts in zip(*ordered, strict=True)]
+        with read_archive(path, kind, PART_VERSION) as (facts, arrays):
+            if facts.get("input") == made_of:
+                found.append((facts["part"], take(arrays)))
+    require_all([part for part, _ in found], f"the {kind}s")
+    return [content for _, content in sorted(found, key=lambda each: each[0])]
 
 
 def _solution_fingerprint(training: Training, C: float) -> str:
     labels, related = training.data.labels, training.training_set.related
+    tree = [labels.path(family) for family in labels.families]
     groups = None if related is None else related.tolist()
-    settings = [float(C), training.settings.balanced, training.local, labels.hierarchy, groups]
-    return _fingerprint(training.training_set, training.kernel, labels.families, *settings)
+    settings = [float(C), training.settings.balanced, training.local, tree, groups]
+    return _fingerprint(training, str(training.kernel), *settings)
 
 
-def _fingerprint(training_set: TrainingSet, kernel: Kernel, *more: object) -> str:
-    data = training_set.data
-    text = json.dumps([data.sequences.digest(), str(kernel.simplified()), *more])
-    return hashlib.sha256(text.encode() + data.labels.codes.tobytes()).hexdigest()
+def _fingerprint(training: Training, *more: object) -> str:
+    """Of the release, the training set, and either the kernel or ``more``."""
+    data = training.data
+    text = json.dumps(
+        [VERSION, data.sequences.digest(), *(more or [str(training.unfitted_kernel)])]
+    )
+    arrays = data.labels.starts, data.labels.codes, np.flatnonzero(data.fragments)
+    return hashlib.sha256(b"".join([text.encode(), *(a.tobytes() for a in arrays)])).hexdigest()

@@ -8,16 +8,14 @@ from protsvm.align.aligner import relative_speed
 from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.base.machine import available_memory
 from protsvm.base.runtime import thread_count
-from protsvm.hits.ungapped import CHANCE_NEIGHBOURS
+from protsvm.hits.library import CHANCE_NEIGHBOURS
 from protsvm.kernels.base import Kernel
 from protsvm.train.folds import FOLDS, fold_count
 from protsvm.train.training_set import TrainingSet
 
 METHODS = ("dense", "local", "disk")
-SYNONYMS = {"sparse": "local"}
 
 # In residues. They do not depend on the machine, so that every machine makes the same model.
-_DENSE_UP_TO = 1_000_000  # beyond it the local method is several times faster
 _UNGAPPED_UP_TO = 8_000_000  # of representatives; beyond it only seeds are fast enough
 _SEEDED_FROM = 500_000  # of representatives, for a redundant set
 _REDUNDANT = 0.8  # the most representatives for each sequence
@@ -122,7 +120,6 @@ def _local(size: Size, rounds: int, queries: float) -> tuple[float, float]:
 
 def choose_plan(kernel: Kernel, size: Size, method: str, max_memory: float | None) -> Plan:
     """The first method that suits the set and fits, or ``method`` unless that is ``"auto"``."""
-    method = SYNONYMS.get(method, method)
     if method not in ("auto", *METHODS):
         raise UsageError(f"the method must be auto, {', '.join(METHODS)}")
     if method == "local" and not kernel.centred:
@@ -130,9 +127,7 @@ def choose_plan(kernel: Kernel, size: Size, method: str, max_memory: float | Non
     tried = [method]
     if method == "auto":
         may_be_local = kernel.centred and not any(base.memo for base in kernel.bases())
-        tried = [each for each in METHODS if each != "local" or may_be_local]
-        if may_be_local and size.residues > _DENSE_UP_TO:
-            tried.sort(key=lambda each: each != "local")
+        tried = ["local"] if may_be_local else ["dense", "disk"]
     limit = max_memory or available_memory()
     plans = [estimate(each, kernel, size) for each in tried]
     matrix, folder = 4 * size.sequences**2, tempfile.gettempdir()

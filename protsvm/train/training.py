@@ -1,113 +1,58 @@
-"""From labelled sequences to a model: kernel values, the SVMs, then the confidence."""
+"""From labelled sequences to a model: cores, kernel values, the SVMs, then the confidence."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from protsvm.base.archive import prefixed, section, stored
-from protsvm.base.arrays import Array, Floats, Ints
-from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.annotate.engine import Annotator
+from protsvm.annotate.whole import with_significance
+from protsvm.base.arrays import Bools, Floats, Ints
+from protsvm.base.errors import UsageError
 from protsvm.base.runtime import task, warn
 from protsvm.gram.disk import on_disk
-from protsvm.gram.lookup import StoredPairs
-from protsvm.hits.graph import Edges, find_edges
-from protsvm.hits.prefilter import DEFAULT_CANDIDATES, Prefilter, SearchSetup, set_up_search
-from protsvm.io.encoded import Sequences
 from protsvm.io.labelled import Labelled
 from protsvm.kernels.base import Kernel
-from protsvm.kernels.embedding.summary import Summaries
 from protsvm.kernels.index import Index
-from protsvm.model.record import TrainingRecord, Trial
-from protsvm.model.trained import Model, Stage
-from protsvm.score.cascade import Triage, rank_stages
-from protsvm.score.fitting import FEWEST_MEMBERS, calibrate
+from protsvm.model.record import Review, TrainingRecord, Trial
+from protsvm.model.trained import Language, Model
+from protsvm.score.calibration import Calibration
+from protsvm.score.evidence import SIGNIFICANT, firsts_of
+from protsvm.score.fitting import FEWEST_MEMBERS, Examples, calibrate
 from protsvm.score.prior import Prior
-from protsvm.score.sources import EvidenceSource, Reference, choose_source
-from protsvm.score.weights import Calibration
-from protsvm.svm.solver import TOLERANCE, check_c
-from protsvm.train.examples import Allowance, Calibrating, Gatherer
-from protsvm.train.folds import CalibrationFold, calibration_folds
+from protsvm.svm.solver import TOLERANCE, SVMSet, check_c
+from protsvm.train import decoys
+from protsvm.train.examples import Calibrating, Gatherer
+from protsvm.train.folds import CalibrationFold, calibration_folds, views_of
 from protsvm.train.plan import Size, choose_plan
-from protsvm.train.problems import Costs, Learned, LocalProblems, Problems, WholeProblems, learn
+from protsvm.train.problems import Costs, LocalProblems, Problems, WholeProblems
 from protsvm.train.review import review
-from protsvm.train.sensitive import SecondStage
+from protsvm.train.sensitive import MOST_UNRELATED, SecondStage, unsure_examples, with_second_stage
+from protsvm.train.settings import Settings
+from protsvm.train.targets import TargetTraining
 from protsvm.train.training_set import TrainingSet
 
 _FOLD_TOLERANCE = 4 * TOLERANCE
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The choices of training, other than the kernel and C."""
-
-    balanced: bool = False
-    background: Sequences | None = None
-    """Known non-members."""
-    method: str = "auto"
-    max_memory: float | None = None
-    candidates: int | None = None
-    """The size of the prefilter that is calibrated for. By default, that of the search."""
-    groups: Ints | None = None
-    """A number for each sequence, which related ones share."""
-    proteins: Sequences | None = None
-    """Stands in for the bundled proteins, where an evaluation keeps some of them back."""
-    sensitive: bool = False
-    """Whether a language model has a second look at the queries that alignment leaves unsure."""
-
-    @classmethod
-    def of(cls, model: Model) -> "Settings":
-        """Those that made a model. One of format 1 lacks its background."""
-        outsiders, size = section(model.extras, "background"), len(model.data)
-        try:
-            background = Sequences.from_arrays(outsiders) if outsiders else None
-            related = "groups" in model.extras
-            groups = stored(model.extras, "groups", np.int64, size) if related else None
-        except (KeyError, ValueError) as error:
-            raise ProtsvmError(f"the model is damaged ({error}). Copy or make it again.") from error
-        record, search = model.training, model.search
-        if record.background and not background:
-            warn("the model is of format 1, which does not hold its background proteins")
-        is_usual = model.format_version == 1 or search.candidates == DEFAULT_CANDIDATES[search.kind]
-        candidates = None if is_usual else search.candidates
-        return cls(
-            record.balanced,
-            background,
-            record.method,
-            None,
-            candidates,
-            groups,
-            sensitive=model.sensitive,
-        )
+_SMALL = 300_000  # residues of the cores, up to which profiles are always tried
+_WEAK_SHARE = 0.1  # of the held-out members, with no significant hit, from which they are too
 
 
 class Training:
-    """One kernel on one training set. Its kernel values serve every C and every fold.
+    """One kernel on one training set. Its kernel values serve every C and every fold."""
 
-    ``edges`` is the neighbour graph of the local method, and ``summaries`` are the
-    representatives' embeddings, if they are known already.
-    """
-
-    def __init__(
-        self,
-        training_set: TrainingSet,
-        kernel: Kernel,
-        settings: Settings,
-        edges: Edges | None = None,
-        summaries: Summaries | None = None,
-    ) -> None:
-        if settings.candidates is not None and settings.candidates < 0:
-            raise UsageError("candidates must be 0, for the exact kernel, or more")
+    def __init__(self, training_set: TrainingSet, kernel: Kernel, settings: Settings) -> None:
         self.training_set, self.data, self.settings = training_set, training_set.data, settings
         kernel = kernel.simplified()
         self.plan = choose_plan(kernel, Size.of(training_set), settings.method, settings.max_memory)
         self.local = self.plan.method == "local"
         self.unfitted_kernel = kernel.quickened() if self.plan.seeded else kernel
-        self._edges = edges
-        self.second = SecondStage(training_set, kernel, summaries) if settings.sensitive else None
-        if self.second:
-            self.plan = self.second.added_to(self.plan, settings.max_memory)
+        if settings.sensitive:
+            if not kernel.aligner() or kernel.closed:
+                raise UsageError(
+                    "--sensitive starts from alignment, so the kernel needs alignment()"
+                )
+            self.plan = with_second_stage(self.plan, Size.of(training_set), settings.max_memory)
 
     @cached_property
     def kernel(self) -> Kernel:
@@ -115,154 +60,192 @@ class Training:
         return self.unfitted_kernel.fitted(self.data.sequences)
 
     @cached_property
-    def index(self) -> Index:
-        """The kernel, bound to the training set."""
-        return self.kernel.index(self.data.sequences)
+    def index(self) -> Index | None:
+        """The kernel bound to the training set, unless the method is local."""
+        return None if self.local else self.kernel.index(self.data.sequences)
 
     @cached_property
     def folds(self) -> list[CalibrationFold]:
         """What is held out to calibrate on."""
+        return self.targets.folds if self.targets else self.plain_folds
+
+    @cached_property
+    def plain_folds(self) -> list[CalibrationFold]:
+        """Those that need no graph."""
         return calibration_folds(self.training_set, self.plan.held_out)
 
     @cached_property
-    def prefilter(self) -> Prefilter:
-        """The search that queries will meet."""
-        aligning, sequences = self.index.aligning, self.data.sequences
-        if not aligning:
-            return Prefilter(SearchSetup("exhaustive", 0, None, {}), sequences, None)
-        setup = set_up_search(
-            "seeded" if self.plan.seeded else "ungapped",
-            self.settings.candidates,
-            sequences,
-            self.training_set.clusters if self.local else None,
-            aligning.aligner,
-            aligning.background,
-        )
-        return Prefilter(setup, sequences, aligning.aligner)
+    def targets(self) -> TargetTraining | None:
+        """For a kernel with an alignment in it."""
+        if not self.kernel.aligner():
+            return None
+        return TargetTraining(self.training_set, self.kernel, self.plan, self.plain_folds)
 
     @cached_property
-    def gram(self) -> Floats:
-        """The whole normalised float32 matrix, held as the plan says."""
-        if self.plan.method == "disk":
-            return on_disk(self.index, self.kernel.normalizable)
-        return self.index.square(np.float32, self.kernel.normalizable)
-
-    @cached_property
-    def edges(self) -> Edges:
-        """The neighbour graph of the local method."""
-        return self._edges or self.edges_part(0, 1)
-
-    def edges_part(self, part: int, parts: int) -> Edges:
-        """One job's share of the neighbour graph."""
-        aligning = self.index.aligning
-        assert aligning is not None
-        return find_edges(
-            self.prefilter.neighbours(aligning.background), aligning.among, part, parts
+    def second(self) -> SecondStage | None:
+        """With ``--sensitive``."""
+        return (
+            SecondStage(self.training_set, self.targets)
+            if self.targets and self.settings.sensitive
+            else None
         )
+
+    @property
+    def points(self) -> Ints:
+        """The sequence that each point of the SVMs is of."""
+        local = self.targets if self.local else None
+        return local.learnt.cores.members if local else np.arange(len(self.data))
 
     @cached_property
     def problems(self) -> Problems:
         """The families' two-class problems."""
-        if self.local:
-            return LocalProblems(self.edges, self.training_set)
-        alone = np.count_nonzero(~self.training_set.tree.inner) == 1
-        return WholeProblems(self.gram, self.kernel.definite, bool(alone))
+        if not self.index:
+            assert self.targets is not None
+            return LocalProblems(self.targets.edges, self.targets.learnt.cores.labels)
+        normalize, on_file = self.kernel.normalizable, self.plan.method == "disk"
+        gram = (
+            on_disk(self.index, normalize) if on_file else self.index.square(np.float32, normalize)
+        )
+        return WholeProblems(gram, self.data.labels, self.kernel.definite)
 
-    def solve(self, C: float, families: range, problems: Problems | None = None) -> list[Learned]:
+    def solve(self, C: float, families: range) -> list[SVMSet]:
         """Some families' SVMs: on all the sequences, then in each fold."""
-        problems = problems or self.problems
-        costs = Costs(check_c(C), self.settings.balanced, TOLERANCE)
-        solutions = []
-        with task("Training", len(self.folds) + 1) as advance:
-            for seen in (np.ones(len(self.data), bool), *(fold.seen for fold in self.folds)):
-                solutions.append(learn(problems, self.training_set, families, seen, costs))
+        views = [seen[self.points] for seen in self._views]
+        return self._solved(self.problems, C, families, views)
+
+    def _solved(
+        self, problems: Problems, C: float, families: range, views: list[Bools]
+    ) -> list[SVMSet]:
+        costs, found = Costs(check_c(C), self.settings.balanced, TOLERANCE), []
+        with task("Training", len(views)) as advance:
+            for seen in views:
+                found.append(problems.learn(families, seen, costs))
                 costs = costs._replace(tolerance=_FOLD_TOLERANCE)
                 advance(1)
-        return solutions
+        return found
 
-    @cached_property
-    def reference(self) -> Reference:
-        """The training set as queries will meet it."""
-        centred = self.kernel.centred
-        search = self.prefilter.search(self.prefilter.setup.candidates, sparse=centred)
-        labels, composition = self.data.labels, self.training_set.composition
-        return Reference(self.index, centred, search, labels, composition)
+    @property
+    def _views(self) -> list[Bools]:
+        return views_of(self.data, self.folds)
 
-    def examples(self, solutions: Sequence[Learned]) -> Calibrating:
-        """Evidence to calibrate on, given :meth:`solve` for all the families."""
-        return self._gather(choose_source(self.reference, *learned) for learned in solutions)
-
-    def cascade_examples(
-        self, C: float, solutions: Sequence[Learned], calibration: Calibration, prior: Prior
-    ) -> tuple[Learned, Calibrating]:
-        """The second stage's SVMs, and the evidence of both stages, given the first."""
-        assert self.second is not None
-        later = self.solve(C, range(len(self.data.families)), self.second.problems)
-        triage = Triage(calibration, prior, self.training_set.tree.inner)
-        sources = (
-            self.second.source(self.reference, triage, *each)
-            for each in zip(solutions, later, strict=True)
-        )
-        return later[0], self._gather(sources, self.second.allowance)
-
-    def _gather(
-        self, sources: Iterator[EvidenceSource], allowance: Allowance | None = None
-    ) -> Calibrating:
-        gatherer = Gatherer(
-            self.training_set,
-            self.kernel,
-            self.index.aligning is not None,
-            None if self.local else partial(StoredPairs, self.gram, self.index),
-            self.settings.background,
-            self.settings.proteins,
-            allowance,
-        )
-        return gatherer.gather(next(sources), self.folds, sources)
-
-    def finish(self, C: float, solutions: Sequence[Learned]) -> Model:
-        """Fit the confidence, given :meth:`solve` for all the families."""
-        examples, held_out, _ = gathered = self.examples(solutions)
-        calibration = calibrate(examples, "alignment" if self.index.aligning else "similarity")
-        if len(held_out) < FEWEST_MEMBERS:
-            warn(
-                f"only {len(held_out)} sequences could be cross-validated, too few to fit the "
-                "confidence. It uses fixed, conservative weights."
-            )
-        prior = gathered.prior
-        stages = [Stage(self.kernel, list(self.index.statistics()), *solutions[0], calibration)]
-        if self.second:
-            learned, (examples, _, _) = self.cascade_examples(C, solutions, calibration, prior)
-            stages.append(self.second.stage(learned, examples))
-        ranking = examples.members and rank_stages(
-            [stage.calibration for stage in stages],
-            examples.members.evidence.take(np.arange(len(held_out))),
-            examples.family_count,
-        )
-        record = TrainingRecord(
-            C=float(C),
-            balanced=self.settings.balanced,
-            method=self.plan.method,
-            ridge=self.problems.ridge,
-            background=len(self.settings.background or ()),
-            confidence_fitted=len(held_out) >= FEWEST_MEMBERS,
-            trials=[],
-            cross_validation=review(self.data, held_out, ranking),
-        )
+    def draft(self, C: float, svms: SVMSet, view: int = 0, profiles: bool = False) -> Model:
+        """The model of a view, with the shipped confidence."""
+        kind, tree = "alignment" if self.targets else "similarity", self.training_set.tree
+        count, background = len(self.data.families), len(self.settings.background or ())
+        unchecked = Review(None, None, [0] * count, [0] * count, [])
+        method, ridge = self.plan.method, self.problems.ridge
         return Model(
             self.data,
-            self.training_set.composition,
-            self.prefilter.setup,
-            tuple(stages),
-            prior,
-            record,
-            self.edges.arrays() if self.local else {},
-            self._extras(),
+            self.kernel,
+            self.index,
+            svms,
+            self.targets and self.targets.view(view, profiles),
+            Calibration.shipped(kind, int(tree.open_depths.max())),
+            Prior.of_model(None, count, bool(tree.open_depths.any())),
+            TrainingRecord(
+                C, self.settings.balanced, method, ridge, background, False, [], unchecked
+            ),
+            graph=self.targets.edges.arrays() if self.targets else {},
+            extras=self.settings.extras(self.training_set.related),
         )
 
-    def _extras(self) -> dict[str, Array]:
-        background, related = self.settings.background, self.training_set.related
-        extras = prefixed(background.arrays(), "background") if background else {}
-        return extras | ({} if related is None else {"groups": related.astype(np.int64)})
+    def gathered(
+        self, C: float, solutions: Sequence[SVMSet], profiles: bool
+    ) -> tuple[Model, Calibrating]:
+        """A draft, and the evidence to calibrate it on, given :meth:`solve` for all the families."""
+        model = self.draft(C, solutions[0], 0, profiles)
+        views = (
+            (fold, Annotator(self.draft(C, svms, view, profiles), fold.seen))
+            for view, (fold, svms) in enumerate(zip(self.folds, solutions[1:], strict=True), 1)
+        )
+        everything = Annotator(model, np.ones(len(self.data), bool))
+        found = self._gatherer.gather(everything, views)
+        if not self.targets:
+            model = replace(model, unit=self._unit(everything, found.examples))
+            for sample in found.examples.samples.values():
+                with_significance(sample.evidence, model.unit)
+        return model, found
+
+    def finish(self, C: float, solutions: Sequence[SVMSet]) -> Model:
+        """Fit the confidence, and keep profiles if they help."""
+        plain = self.gathered(float(C), solutions, False)
+        model = self._calibrated(*plain)
+        if self._may_gain_by_profiles(plain[1].examples):
+            other = self._calibrated(*self.gathered(float(C), solutions, True))
+            losses = [each.training.cross_validation.log_loss or 0 for each in (model, other)]
+            model = other if losses[1] <= losses[0] else model
+        if self.second:
+            draft, found = self.cascade(model, solutions)
+            assert draft.language is not None
+            calibration = calibrate(unsure_examples(found.examples), "language")
+            model = replace(draft, language=replace(draft.language, calibration=calibration))
+            model = replace(
+                model, training=replace(model.training, cross_validation=review(model, found))
+            )
+        if not model.training.confidence_fitted:
+            warn(
+                f"only {len(plain[1].held_out)} sequences could be cross-validated, too few to fit "
+                "the confidence. It uses fixed, conservative weights."
+            )
+        return model
+
+    def cascade(self, first: Model, solutions: Sequence[SVMSet]) -> tuple[Model, Calibrating]:
+        """A first stage with a draft of the second, and the evidence that the two give."""
+        second, C = self.second, first.training.C
+        assert second is not None
+        assert first.targets is not None
+        points, profiles = first.targets.cores.members, bool(first.targets.profiles)
+        embedded = np.isin(np.arange(len(points)), second.embedded)
+        views = [seen[points] & embedded for seen in self._views]
+        later = self._solved(second.problems, C, range(len(self.data.families)), views)
+        shipped = Calibration.shipped("language", len(first.calibration.kinship))
+
+        def annotator(view: int) -> Annotator:
+            draft = self.draft(C, solutions[view], view, profiles) if view else first
+            language = Language(second.index, later[view], shipped)
+            model = replace(
+                draft, calibration=first.calibration, prior=first.prior, language=language
+            )
+            return Annotator(model, self._views[view])
+
+        whole, folds = annotator(0), ((f, annotator(view)) for view, f in enumerate(self.folds, 1))
+        return whole.model, replace(self._gatherer, most=MOST_UNRELATED).gather(whole, folds)
+
+    def _calibrated(self, draft: Model, found: Calibrating) -> Model:
+        calibration = calibrate(found.examples, "alignment" if self.targets else "similarity")
+        model = replace(draft, calibration=calibration, prior=found.prior)
+        record = replace(
+            model.training,
+            confidence_fitted=len(found.held_out) >= FEWEST_MEMBERS,
+            cross_validation=review(model, found),
+        )
+        return replace(model, training=record)
+
+    def _may_gain_by_profiles(self, examples: Examples) -> bool:
+        if not self.targets:
+            return False
+        if len(self.targets.library.sequences.codes) > _SMALL and "members" in examples.samples:
+            evidence, weights, right, _ = examples.samples["members"]
+            found = np.maximum.reduceat(evidence["significance"] * right, firsts_of(evidence))
+            if np.average(found < SIGNIFICANT, weights=weights) < _WEAK_SHARE:
+                return False
+        return bool(self.targets.groups)
+
+    def _unit(self, everything: Annotator, examples: Examples) -> float:
+        def typical(strengths: Floats, regions: Floats) -> float:
+            return float(np.median(np.maximum.reduceat(strengths, regions)))
+
+        members = examples.samples.get("members")
+        real = typical(members.evidence["strength"], firsts_of(members.evidence)) if members else 0
+        if self.kernel.closed:
+            return max(real / 4, 1e-6)
+        noise = everything.all_evidence(decoys.shuffled_decoys(self.data.sequences, 100))
+        return max(typical(noise["strength"], firsts_of(noise)), real / 200, 1e-6)
+
+    @cached_property
+    def _gatherer(self) -> Gatherer:
+        settings = self.settings
+        return Gatherer(self.training_set, self.kernel, settings.background, settings.proteins)
 
 
 def train(

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from protsvm.base.arrays import Floats, Ints
+from protsvm.base.arrays import Floats, Ints, bounds_of
 from protsvm.base.errors import ProtsvmError
 from protsvm.hits.clusters import Clusters, find_clusters
 from protsvm.io.labelled import Labelled
 from protsvm.io.labels import Labels
-from protsvm.model.tree import Tree
+from protsvm.score.tree import Tree
 
 
 def content_order(ids: Sequence[str], parts: Sequence[bytes], labels: Labels) -> Ints:
@@ -43,6 +43,16 @@ class TrainingSet:
     def tree(self) -> Tree:
         """The nodes above the labels."""
         return Tree(self.data.labels)
+
+    @cached_property
+    def representatives_by_family(self) -> tuple[Ints, Ints]:
+        """The bounds of each family's representatives, and those."""
+        labels = self.data.labels
+        entries = np.flatnonzero(self.clusters.representative_of[labels.owners] == labels.owners)
+        codes = labels.codes[entries]
+        return bounds_of(np.bincount(codes)), labels.owners[
+            entries[np.argsort(codes, kind="stable")]
+        ]
 
     @cached_property
     def composition(self) -> Floats:

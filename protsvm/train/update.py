@@ -1,69 +1,59 @@
 """A model with a change made to it, at the cost of what the change touches.
 
-The kernel keeps its fitted state, and each sequence its statistics. A local model also keeps its
-clusters, its neighbour graph, and the SVMs whose problems are as they were. The confidence is a
-function of evidence that means the same in every family, so it is kept until the changes add up.
+The kernel keeps its fitted state. The families that are not touched keep their cores and profiles,
+and those cores their neighbours. The confidence is a function of evidence that means the same in
+every family, so it is kept until the changes add up.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from protsvm.base.arrays import Bools, Ints
+from protsvm.base.arrays import Array, Bools, Ints, spans
 from protsvm.base.errors import ProtsvmError
 from protsvm.hits.clusters import Clusters, extend_clusters, find_clusters
-from protsvm.hits.graph import Edges, NeighbourRule, find_edges
+from protsvm.hits.graph import Edges, find_edges
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.index import Index
 from protsvm.model.record import Review
 from protsvm.model.trained import FORMAT_VERSION, Model
-from protsvm.score.evidence import FamilyStatistics
-from protsvm.svm.solver import TOLERANCE, SVMSet
+from protsvm.regions.cores import Cores
 from protsvm.train.changes import Revised
-from protsvm.train.problems import Costs, Learned, LocalProblems, Problems, learn
-from protsvm.train.sensitive import carried_over
-from protsvm.train.training import Settings, Training, best_model
+from protsvm.train.cores import Learnt, learn_cores, with_usual_lengths
+from protsvm.train.settings import Settings
+from protsvm.train.targets import TargetTraining
+from protsvm.train.training import Training, best_model
 from protsvm.train.training_set import TrainingSet
 
-RECALIBRATE_AT = 0.1
+RETRAIN_AT = 0.1
 """The share of the sequences or the families, changed since the confidence was fitted."""
-RETRAIN_AT = 0.5
-"""The share of the sequences, changed at once, from which little would be saved."""
 
 
 @dataclass(frozen=True)
 class Updated:
-    """A new model, and the work that it took."""
+    """A new model, and whether it was trained from scratch."""
 
     model: Model
-    solved: int
-    """The families whose SVMs were trained again."""
-    calibrated: bool
+    retrained: bool
 
 
 def update(model: Model, revised: Revised, max_memory: float | None = None) -> Updated:
     """The model of a revised training set. The earlier one stays as it is."""
-    data, record = revised.data, model.training
-    settings = Settings.of(model)
+    data, record, settings = revised.data, model.training, Settings.of(model)
     settings = replace(settings, max_memory=max_memory, groups=_groups(settings.groups, revised))
     changed = sum(revised.counts.values()) / len(model.data)
     families = len(set(data.families) ^ set(model.data.families)) / len(model.data.families)
     drift = record.drift + max(changed, families)
-    kept = None
-    if model.format_version == FORMAT_VERSION and not model.sensitive and changed < RETRAIN_AT:
-        kept = _Revision(model, revised, settings)
-        if kept.fits_the_confidence and drift < RECALIBRATE_AT:
-            return kept.with_earlier_confidence(drift)
-    if kept and kept.local and kept.same_search:
-        training: Training = kept
-    else:
-        training_set = TrainingSet.of(data, settings.groups)
-        summaries = carried_over(model, training_set)
-        training = Training(training_set, model.kernel, settings, None, summaries)
-    fresh = replace(best_model([training], [record.C]), provenance=model.provenance)
-    return Updated(fresh, len(data.families), calibrated=True)
+    lasting = model.format_version == FORMAT_VERSION and record.confidence_fitted
+    if lasting and not model.language and drift < RETRAIN_AT:
+        revision = _Revision(model, revised, settings)
+        if revision.suits_the_confidence:
+            return Updated(revision.with_earlier_confidence(drift), retrained=False)
+    training = Training(TrainingSet.of(data, settings.groups), model.kernel, settings)
+    if training.second and model.language:
+        training.second.known = model.language.index.known
+    return Updated(replace(best_model([training], [record.C]), provenance=model.provenance), True)
 
 
 def _groups(groups: Ints | None, revised: Revised) -> Ints | None:
@@ -75,62 +65,42 @@ def _groups(groups: Ints | None, revised: Revised) -> Ints | None:
 
 
 def _clusters(model: Model, revised: Revised) -> Clusters:
-    data, earlier = revised.data, model.search.clusters
-    if earlier is None:
+    data = revised.data
+    if model.index or not model.targets:
         return find_clusters(data.sequences, data.labels.set_numbers)
-    heads = revised.destination[earlier.representative_of[revised.origin]]
+    heads = revised.destination[model.targets.clusters.representative_of[revised.origin]]
     settled = revised.unchanged & (heads >= 0) & revised.unchanged[heads]
     return extend_clusters(data.sequences, data.labels.set_numbers, np.where(settled, heads, -1))
 
 
-@dataclass(frozen=True)
-class _Around:
-    """The pairs of a neighbour graph that have one of some sequences in them."""
-
-    rule: NeighbourRule
-    sequences: Ints
-
-    def blocks(self) -> Iterator[tuple[range, float]]:
-        for start in range(0, len(self.sequences), 16):
-            rows = range(start, min(start + 16, len(self.sequences)))
-            yield rows, len(rows)
-
-    def candidates(self, rows: range) -> tuple[Ints, Ints]:
-        return self.sequences[rows], self.around(self.sequences[rows])
-
-    def around(self, sequences: Ints) -> Ints:
-        return self.rule.around(sequences)
-
-
 class _Revision(Training):
-    """A training that takes over what still holds of an earlier one."""
+    """A training with no folds, that takes over what still holds of an earlier one."""
 
     def __init__(self, model: Model, revised: Revised, settings: Settings) -> None:
         training_set = TrainingSet(revised.data, _clusters(model, revised), settings.groups)
         super().__init__(training_set, model.kernel, settings)
-        self._model, self._revised = model, revised
+        self.model, self.revised, self.plain_folds = model, revised, []
+        codes = {family: code for code, family in enumerate(model.data.families)}
+        self.earlier_family = np.array([codes.get(family, -1) for family in self.data.families])
 
     @property
-    def same_search(self) -> bool:
-        """Whether the set still calls for the kind of search that it did."""
-        return self.plan.seeded == (self._model.search.kind == "seeded")
-
-    @property
-    def fits_the_confidence(self) -> bool:
-        """Whether the earlier confidence has the form that this set needs."""
-        model, depth = self._model, self.training_set.tree.open_depths.max()
-        fitted = model.training.confidence_fitted
-        return fitted and self.same_search and depth == model.tree.open_depths.max()
+    def suits_the_confidence(self) -> bool:
+        """Whether the set still calls for the search and the tree that it was fitted for."""
+        model, depth = self.model, self.training_set.tree.open_depths.max()
+        seeded = bool(model.targets and not model.targets.library.screens_all)
+        return seeded == self.plan.seeded and depth == model.tree.open_depths.max()
 
     @cached_property
     def kernel(self) -> Kernel:
-        return self._model.kernel
+        return self.model.kernel
 
     @cached_property
-    def index(self) -> Index:
-        origin, statistics = self._revised.origin.copy(), self._model.stages[0].statistics
+    def index(self) -> Index | None:
+        if not self.model.index:
+            return None
+        origin, statistics = self.revised.origin.copy(), list(self.model.index.statistics())
         if len(added := np.flatnonzero(origin < 0)):
-            origin[added] = len(self._model.data) + np.arange(len(added))
+            origin[added] = len(self.model.data) + np.arange(len(added))
             more = self.kernel.index(self.data.sequences.take(added)).statistics()
             statistics = [
                 {name: np.concatenate([old[name], rows]) for name, rows in new.items()}
@@ -140,95 +110,104 @@ class _Revision(Training):
         return self.kernel.index(self.data.sequences, taken)
 
     @cached_property
+    def targets(self) -> TargetTraining | None:
+        return _RevisedTargets(self) if self.model.targets else None
+
+    def with_earlier_confidence(self, drift: float) -> Model:
+        model, record = self.model, self.model.training
+        (svms,) = self.solve(record.C, range(len(self.data.families)))
+        new = self.draft(record.C, svms, 0, bool(model.targets and model.targets.profiles))
+        checked = _carried_over(record.cross_validation, self.revised, self.earlier_family)
+        record = replace(
+            record, ridge=new.training.ridge, cross_validation=checked, classes=None, drift=drift
+        )
+        kept = {
+            name: getattr(model, name) for name in ("calibration", "prior", "unit", "provenance")
+        }
+        return replace(new, training=record, **kept)
+
+
+class _RevisedTargets(TargetTraining):
+    def __init__(self, revision: _Revision) -> None:
+        model, revised, labels = revision.model, revision.revised, revision.data.labels
+        assert model.targets is not None
+        super().__init__(revision.training_set, revision.kernel, revision.plan, [])
+        self.composition = model.targets.library.composition
+        self._model, self._earlier, self._revised = model, model.targets, revised
+        gone = (revised.destination < 0) | ~revised.unchanged[revised.destination]
+        lost = np.isin(
+            revision.earlier_family, model.data.labels.codes[gone[model.data.labels.owners]]
+        )
+        self._touched: Bools = lost | (
+            np.bincount(labels.codes, ~revised.unchanged[labels.owners]) > 0
+        )
+        self._family_now = np.full(len(model.data.families), -1, np.int32)
+        kept = np.flatnonzero(revision.earlier_family >= 0)
+        self._family_now[revision.earlier_family[kept]] = kept
+
+    @cached_property
+    def learnt(self) -> Learnt:
+        earlier, labels, chosen = self._earlier, self.data.labels, self.clusters.representatives
+        anew = np.bincount(labels.owners, self._touched[labels.codes]) > 0
+        members = self._revised.destination[earlier.cores.members]
+        staying = np.flatnonzero((members >= 0) & ~anew[members])
+        old = earlier.cores.take(staying)
+        own = replace(labels, starts=old.labels.starts, codes=self._family_now[old.labels.codes])
+        residues = spans(earlier.library.sequences.offsets, staying)[0]
+        new = learn_cores(self.training_set, chosen[anew[chosen]], np.ones(len(labels), np.uint16))
+        cores = Cores.join([replace(old, members=members[staying], labels=own), new.cores])
+        varies, order = (
+            np.append(~earlier.invariant[residues], new.varies),
+            np.argsort(cores.members, kind="stable"),
+        )
+        varies = varies[spans(np.append(0, cores.lengths.cumsum()), order)[0]]
+        return Learnt(with_usual_lengths(cores.take(order), self.data.fragments), varies)
+
+    @cached_property
     def edges(self) -> Edges:
-        aligning, chosen = self.index.aligning, self.training_set.clusters.representatives
-        assert aligning is not None
         try:
-            earlier = Edges.from_arrays(self._model.graph, len(self._model.data))
+            earlier = Edges.from_arrays(self._model.graph, len(self._earlier.library))
         except (KeyError, ValueError) as error:
             raise ProtsvmError(
                 "the model is damaged (its graph). Copy or make it again."
             ) from error
-        lower, higher = self._vertex[earlier.lower], self._vertex[earlier.higher]
-        kept = (lower >= 0) & (higher >= 0)
-        rule = _Around(
-            self.prefilter.neighbours(aligning.background), np.setdiff1d(chosen, self._vertex)
+        members, library = self.learnt.cores.members.tolist(), self.library
+        places = {
+            key: i for i, key in enumerate(zip(members, library.sequences.parts, strict=True))
+        }
+        were = self._revised.destination[self._earlier.cores.members].tolist()
+        now = np.array(
+            [
+                places.get(key, -1)
+                for key in zip(were, self._earlier.library.sequences.parts, strict=True)
+            ]
         )
-        new = find_edges(rule, aligning.among)
+        lower, higher = now[earlier.lower], now[earlier.higher]
+        kept = (lower >= 0) & (higher >= 0)
+        new = find_edges(
+            partial(library.neighbours, shorter=False), np.setdiff1d(np.arange(len(library)), now)
+        )
         return Edges.join([(lower[kept], higher[kept], earlier.values[kept]), new])
 
-    @cached_property
-    def _vertex(self) -> Ints:
-        """For each earlier representative that still is one, its position. -1 for all others."""
-        earlier, now = self._model.search.targets(len(self._model.data)), self._revised.destination
-        staying = earlier[np.isin(now[earlier], self.training_set.clusters.representatives)]
-        found = np.full(len(now), -1, np.int32)
-        found[staying] = now[staying]
-        return found
+    @property
+    def profiled(self) -> list[int]:
+        families: list[int] = np.flatnonzero(self._touched).tolist()
+        return families
 
-    @cached_property
-    def _earlier_family(self) -> Ints:
-        codes = {family: code for code, family in enumerate(self._model.data.families)}
-        return np.array([codes.get(family, -1) for family in self.data.families])
-
-    def with_earlier_confidence(self, drift: float) -> Updated:
-        """Train only the final SVMs, and of a local model only those that are touched."""
-        model, record, stage = self._model, self._model.training, self._model.stages[0]
-        problems: Problems
-        if self.local:
-            problems = LocalProblems(self.edges, self.training_set, record.ridge)
-            touched = self._touched(problems)
-        else:
-            problems, touched = self.problems, np.ones(len(self.data.families), bool)
-        svms, families = self._learn(problems, touched)
-        statistics = list(self.index.statistics())
-        checked = _carried_over(record.cross_validation, self._revised, self._earlier_family)
-        new = replace(
-            model,
-            data=self.data,
-            search=self.prefilter.setup,
-            stages=(replace(stage, statistics=statistics, svms=svms, families=families),),
-            training=replace(
-                record, ridge=problems.ridge, cross_validation=checked, classes=None, drift=drift
-            ),
-            graph=self.edges.arrays() if self.local else {},
-            extras=self._extras(),
+    def tables(self, view: int) -> list[tuple[int, Array]]:
+        profiles = self._earlier.profiles
+        assert profiles is not None
+        earlier = zip(
+            self._family_now[profiles.families].tolist(),
+            np.split(profiles.scores, profiles.offsets[1:-1]),
+            strict=True,
         )
-        return Updated(new, int(touched.sum()), calibrated=False)
-
-    def _touched(self, problems: LocalProblems) -> Bools:
-        """The families with a change among their members, their rivals or their support."""
-        labels, earlier, revised = self.data.labels, self._model.data.labels, self._revised
-        svms, chosen = self._model.stages[0].svms, self.training_set.clusters.representatives
-        steady = revised.unchanged & np.isin(np.arange(len(labels)), self._vertex)
-        near = ~revised.unchanged
-        near[problems.rivals.having(chosen[~steady[chosen]])] = True
-        near[chosen[~steady[chosen]]] = True
-        was_touched = np.zeros(len(earlier.families), bool)
-        gone = (revised.destination < 0) | ~revised.unchanged[revised.destination]
-        was_touched[earlier.codes[gone[earlier.owners]]] = True
-        owners = np.repeat(np.arange(len(svms)), np.diff(svms.starts))
-        was_touched[owners[gone[svms.support]]] = True
-        touched: Bools = was_touched[self._earlier_family]
-        touched[labels.codes[near[labels.owners]]] = True
-        return touched
-
-    def _learn(self, problems: Problems, touched: Bools) -> Learned:
-        stage, record = self._model.stages[0], self._model.training
-        earlier = replace(stage.svms, support=self._revised.destination[stage.svms.support])
-        pool, sources = [Learned(earlier, stage.families)], self._earlier_family.copy()
-        if families := np.flatnonzero(touched).tolist():
-            everything, costs = (
-                np.ones(len(self.data), bool),
-                Costs(record.C, record.balanced, TOLERANCE),
-            )
-            pool.append(learn(problems, self.training_set, families, everything, costs))
-            sources[families] = len(earlier) + np.arange(len(families))
-        svms, statistics = Learned.join(pool)
-        return Learned(
-            SVMSet.join([svms.part(source, source + 1) for source in sources.tolist()]),
-            FamilyStatistics._make(column[sources] for column in statistics),
-        )
+        kept = [
+            (family, table)
+            for family, table in earlier
+            if family >= 0 and not self._touched[family]
+        ]
+        return sorted(kept + super().tables(view), key=lambda each: each[0])
 
 
 def _carried_over(checked: Review, revised: Revised, earlier_family: Ints) -> Review:

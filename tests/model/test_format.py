@@ -31,7 +31,7 @@ INDICES = ("codes", "offsets", "starts", "support", "representatives", "lower", 
 
 def refusal(source, path, change):
     with pytest.raises(ProtsvmError, match="truncated or damaged") as caught:
-        read_model(rewritten(source, path, change), whole=True)
+        read_model(rewritten(source, path, change))
     return str(caught.value).partition("damaged")[2]
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from protsvm import ProtsvmError
 from protsvm.io.labels import Labels
-from protsvm.model.tree import Tree
+from protsvm.score.tree import Tree
 from protsvm.score.prior import Prior
 from protsvm.score.weights import Ranking
 

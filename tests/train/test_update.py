@@ -74,7 +74,7 @@ def graph(edges, ids):
 def test_a_local_update_gives_the_svms_of_its_whole_graph_for_less(local, change, tmp_path):
     result = update(local, revise(local.data, change))
     save_model(result.model, tmp_path / "model")
-    model = read_model(tmp_path / "model", whole=True)
+    model = read_model(tmp_path / "model")
     data, count = model.data, len(model.data.families)
     assert not result.calibrated
     assert 0 < result.solved < count / 2

@@ -19,6 +19,13 @@ static inline int16x8_t neon_subs(int16x8_t a, int16x8_t b)
     return vreinterpretq_s16_u16(vqsubq_u16(vreinterpretq_u16_s16(a), vreinterpretq_u16_s16(b)));
 }
 
+static inline int16x8_t neon_rising(int16x8_t a)
+{
+    a = vmaxq_s16(a, vextq_s16(vdupq_n_s16(0), a, 7));
+    a = vmaxq_s16(a, vextq_s16(vdupq_n_s16(0), a, 6));
+    return vmaxq_s16(a, vextq_s16(vdupq_n_s16(0), a, 4));
+}
+
 #define NAME(name) neon_narrow_##name
 #define REAL float
 #define VEC float32x4_t
@@ -51,7 +58,18 @@ static inline int16x8_t neon_subs(int16x8_t a, int16x8_t b)
 #include "best.h"
 
 #define NAME(name) neon_##name
-#include "row.h"
+#define CELL int16_t
+#define VEC int16x8_t
+#define LANES 8
+#define SPLAT vdupq_n_s16
+#define ADDS vqaddq_s16
+#define SUBS neon_subs
+#define MAX vmaxq_s16
+#define LOOKUP neon_lookup_words
+#define RISING neon_rising
+#define LAST(a) vdupq_laneq_s16(a, 7)
+#define NEXT(a, b) vextq_s16(a, b, 1)
+#include "band.h"
 
 #define NAME(name) neon_##name
 #define VEC int8x16_t

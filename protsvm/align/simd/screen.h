@@ -19,8 +19,12 @@ TARGET static void NAME(screen)(const int8_t *scores, const uint8_t *codes, cons
         for (int j = 0; j < width; j += STEP) {
             for (int c = 0; c < STEP; c++)
                 for (int a = 0; a < LETTERS; a++)
-                    profile[a * STEP + c] =
-                        LOOKUP(scores + a * ROW, columns + (size_t)(j + c) * SCREEN_LANES + lane);
+                    if (scores)
+                        profile[a * STEP + c] =
+                            LOOKUP(scores + a * ROW, columns + (size_t)(j + c) * SCREEN_LANES + lane);
+                    else
+                        memcpy(profile + a * STEP + c,
+                               columns + ((size_t)(j + c) * LETTERS + a) * SCREEN_LANES + lane, LANES);
             VEC *left = edge;
             for (int q = 0; q < queries; q++) {
                 VEC h[STEP], best[4] = {zero, zero, zero, zero};

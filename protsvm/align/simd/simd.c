@@ -124,7 +124,20 @@ static inline i16 i16_lookup(const int8_t *row, const uint8_t *codes)
 #include "best.h"
 
 #define NAME(name) portable_##name
-#include "row.h"
+#define CELL int32_t
+#define VEC int32_t
+#define LANES 1
+#define SPLAT(a) (a)
+#define ADDS(a, b) ((a) + (b))
+#define SUBS(a, b) MAX2((a) - (b), 0)
+#define MAX MAX2
+#define LOOKUP(row, codes) (row)[*(codes)]
+#define RISING(a) (a)
+#define LAST(a) (a)
+#define NEXT(a, b) (b)
+#include "band.h"
+
+const Locate wide_locate = portable_locate;
 
 #define NAME(name) portable_##name
 #define VEC i8
@@ -146,7 +159,7 @@ static inline i16 i16_lookup(const int8_t *row, const uint8_t *codes)
 
 #define PATH(name, lanes)                                                           \
     (Path){#name, lanes, lanes / 2, lanes * 2, name##_narrow_align, name##_wide_align, \
-           name##_best, name##_screen, name##_row}
+           name##_best, name##_screen, name##_locate}
 
 int available_paths(Path paths[3])
 {

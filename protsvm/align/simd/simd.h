@@ -9,7 +9,6 @@
 #define PAD 21          /* the code past a target's end; it aligns with nothing */
 #define ROW 32          /* entries in a row of a score table */
 #define MAX_LANES 32
-#define ROW_STEP 16     /* a row of one pair's table is padded to a multiple of this */
 #define SCREEN_LANES 64 /* targets in a group of the prefilter, on every path */
 #define SCREEN_STEP 16  /* a group's length is padded to a multiple of this */
 
@@ -30,15 +29,32 @@ typedef void (*Align)(const Scoring *scoring, const uint8_t *query, int length,
                       const volatile uint8_t *stop);
 
 /* Write the best ungapped score, up to 255, of each query and each of a group's targets.
- * `work` is 64-byte aligned, with room for 64 bytes for each residue of the queries. */
+ * `work` is 64-byte aligned, with room for 64 bytes for each residue of the queries.
+ * Without `scores`, `columns` holds profiles: each column's scores, letter by letter. */
 typedef void (*Screen)(const int8_t *scores, const uint8_t *codes, const int64_t *offsets,
                        int queries, const uint8_t *columns, int width, void *work, uint8_t *out,
                        ptrdiff_t stride);
 
-/* Fill `cells` and `gaps` (the state of a gap down the table) of a row from those of the row above,
- * and return its best score. `scores` has `width` entries, a multiple of ROW_STEP; the rest one more. */
-typedef int32_t (*Row)(const int8_t *scores, const int32_t *above, const int32_t *above_gaps,
-                       int32_t *cells, int32_t *gaps, int width, int32_t open, int32_t extend);
+enum { PAIR, QUERY_ONLY, TARGET_ONLY }; /* the kinds of column in an alignment */
+
+typedef struct {
+    const int8_t *scores;  /* the matrix or, without a target, a row for each column of a profile */
+    const uint8_t *target;
+    const uint8_t *query;  /* with MAX_LANES of PAD on either side */
+    int rows, length;      /* of the target and of the query */
+    int low, high;         /* the band: a place in the query less one in the target */
+    int open, extend;
+} Pair;
+
+typedef struct {
+    int32_t score, start, stop, target_start, target_stop, columns;
+} Located;
+
+/* Find a pair's best local alignment, and write its columns to `steps`, the last first.
+ * `work` is 64-byte aligned, with `room` for at least 1,024 bytes for each residue of the target and
+ * 8 for each of the query. Returns 0 if the score does not fit. */
+typedef int (*Locate)(Pair pair, void *work, size_t room, uint8_t *steps, Located *out,
+                      const volatile uint8_t *stop);
 
 typedef struct {
     const char *name;
@@ -47,12 +63,15 @@ typedef struct {
     Align wide;   /* double precision with a scale for each tile; never overflows */
     Align best;   /* the best alignment's score, in place of the sum; infinity past 16 bits */
     Screen screen;
-    Row row;
+    Locate locate;
 } Path;
 
 static inline size_t align_work(size_t length) { return 256 * (length + 8); }
 
 /* Fill `paths` with those that this processor can run, the fastest first. Returns their count. */
 int available_paths(Path paths[3]);
+
+/* A Locate in 32 bits, which always fits. */
+extern const Locate wide_locate;
 
 #endif

@@ -46,6 +46,15 @@ TARGET static inline __m256i avx2_lookup_words(const int8_t *row, const uint8_t 
                                                 _mm_slli_epi16(index, 3)));
 }
 
+TARGET static inline __m256i avx2_rising(__m256i a)
+{
+    a = _mm256_max_epi16(a, _mm256_slli_si256(a, 2));
+    a = _mm256_max_epi16(a, _mm256_slli_si256(a, 4));
+    a = _mm256_max_epi16(a, _mm256_slli_si256(a, 8));
+    const __m256i lasts = _mm256_shuffle_epi8(a, _mm256_set1_epi16(0x0f0e));
+    return _mm256_max_epi16(a, _mm256_permute2x128_si256(lasts, lasts, 0x08));
+}
+
 #define NAME(name) avx2_narrow_##name
 #define REAL float
 #define VEC __m256
@@ -79,7 +88,18 @@ TARGET static inline __m256i avx2_lookup_words(const int8_t *row, const uint8_t 
 #include "best.h"
 
 #define NAME(name) avx2_##name
-#include "row.h"
+#define CELL int16_t
+#define VEC __m256i
+#define LANES 16
+#define SPLAT _mm256_set1_epi16
+#define ADDS _mm256_adds_epi16
+#define SUBS _mm256_subs_epu16
+#define MAX _mm256_max_epi16
+#define LOOKUP avx2_lookup_words
+#define RISING avx2_rising
+#define LAST(a) _mm256_permute4x64_epi64(_mm256_shufflehi_epi16(a, 0xff), 0xff)
+#define NEXT(a, b) _mm256_alignr_epi8(_mm256_permute2x128_si256(a, b, 0x21), a, 2)
+#include "band.h"
 
 #define NAME(name) avx2_##name
 #define VEC __m256i
@@ -159,8 +179,7 @@ TARGET static inline __m512i avx512_lookup_words(const int8_t *row, const uint8_
 #define LOOKUP avx512_lookup_words
 #include "best.h"
 
-#define NAME(name) avx512_##name
-#include "row.h"
+#define avx512_locate avx2_locate /* a band is too narrow to gain from wider vectors */
 
 #define NAME(name) avx512_##name
 #define VEC __m512i

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from protsvm.base.archive import stored
-from protsvm.base.arrays import Array, Floats
+from protsvm.base.arrays import Array, Floats, Precision
 from protsvm.base.errors import ProtsvmError, UsageError
-from protsvm.hits.hits import Precision, Rows
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel, Kernel
 from protsvm.kernels.embedding.embedder import Embedder
-from protsvm.kernels.index import Index, Statistics
+from protsvm.kernels.index import Index, Rows, Statistics
 from protsvm.kernels.parameters import call, number
 
 _RESIDUES_PER_SECOND = 1000  # the 35M model on one core

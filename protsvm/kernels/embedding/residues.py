@@ -5,24 +5,20 @@ alignment's score, less what chance gives two domains of those lengths, is norma
 of a perfect match. Pairs that are not compared stand as zero.
 """
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from protsvm.align.matrices import blosum62
+from protsvm.base.archive import stored_indices
 from protsvm.base.arrays import Array, Bools, Codes, Float32s, Floats, Ints, spans
 from protsvm.base.runtime import stop_flag
-from protsvm.hits.clusters import Clusters
-from protsvm.hits.hits import Precision, Rows
 from protsvm.io.alphabet import UNKNOWN
 from protsvm.io.encoded import Sequences
-from protsvm.kernels.base import BaseKernel
 from protsvm.kernels.embedding import _steps, inference, summary
 from protsvm.kernels.embedding.summary import Summaries
-from protsvm.kernels.index import Index, Statistics
-from protsvm.kernels.parameters import call
 
 CANDIDATES = 64
 
@@ -57,27 +53,9 @@ class Span(NamedTuple):
     target_stop: int
 
 
-class ResidueKernel(BaseKernel):
-    """It serves only as a second stage, so no spec can name it."""
-
-    definite = False
-
-    def __repr__(self) -> str:
-        return call("residues", summary.identity())
-
-    def seconds(self, residues: int, count: int) -> float:
-        return residues / _RESIDUES_PER_SECOND[inference.arithmetic()]
-
-    def index(
-        self, reference: Sequences, statistics: Iterator[Statistics] | None = None
-    ) -> "ResidueIndex":
-        if statistics is None:
-            alone = Clusters(np.arange(len(reference), dtype=np.int32))
-            return ResidueIndex(reference, alone, summary.summarise(reference, keep=True))
-        own = next(statistics)
-        clusters = Clusters.from_arrays(own, len(reference))
-        summaries = Summaries.from_arrays(own, reference.lengths[clusters.representatives])
-        return ResidueIndex(reference, clusters, summaries)
+def seconds_for(residues: int) -> float:
+    """To embed so many on one core, roughly."""
+    return residues / _RESIDUES_PER_SECOND[inference.arithmetic()]
 
 
 class Embedded:
@@ -114,38 +92,38 @@ class Embedded:
         return {part: row for row, part in enumerate(self.sequences.parts)}
 
 
-class ResidueIndex(Index):
-    """A reference whose representatives have ``summaries``. The other sequences give zero."""
+class ResidueIndex:
+    """A reference of which the ``embedded`` sequences have ``summaries``. The others give zero."""
 
-    def __init__(self, reference: Sequences, clusters: Clusters, summaries: Summaries) -> None:
-        self.reference, self.clusters, self._summaries = reference, clusters, summaries
-        self.embedded = clusters.representatives
-        self.diagonal = np.ones(len(reference))
+    def __init__(self, reference: Sequences, embedded: Ints, summaries: Summaries) -> None:
+        self.reference, self.embedded, self.summaries = reference, embedded, summaries
         self._places = np.full(len(reference) + 1, -1)  # the last serves an empty place
-        self._places[self.embedded] = np.arange(len(self.embedded))
+        self._places[embedded] = np.arange(len(embedded))
 
-    def statistics(self) -> Iterator[Statistics]:
-        yield {"representatives": self.clusters.representative_of, **self._summaries._asdict()}
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], reference: Sequences) -> Self:
+        """Check and take its :meth:`arrays`."""
+        embedded = stored_indices(arrays, "embedded", np.int32, len(reference))
+        return cls(reference, embedded, Summaries.from_arrays(arrays, reference.lengths[embedded]))
 
-    def rows(self, queries: Sequences, precision: Precision) -> Rows:
-        targets = np.tile(np.arange(len(self.reference)), (len(queries), 1))
-        values = self.match(self.embed(queries), targets).values
-        return Rows(values.astype(precision), np.ones(len(queries)))
+    def arrays(self) -> dict[str, Array]:
+        """The content, for a file."""
+        return {"embedded": self.embedded.astype(np.int32), **self.summaries._asdict()}
 
     def embed(self, queries: Sequences, *, training: bool = False) -> Embedded:
         """In ``training``, nothing is embedded twice. Other queries are not kept."""
         if training:
-            return self._known.reused_for(queries)
+            return self.known.reused_for(queries)
         return Embedded(queries, summary.summarise(queries, keep=False))
 
     def own(self, sequences: Ints) -> Embedded:
         """Some of the reference's embedded sequences."""
-        return self._known.take(self._places[sequences])
+        return self.known.take(self._places[sequences])
 
     def closest(self, queries: Embedded, count: int, allowed: Bools | None = None) -> Ints:
         """For each query, the ``count`` sequences with the nearest points, in any order."""
         with inference.one_blas_thread():
-            products = queries.points @ self._known.points.T
+            products = queries.points @ self.known.points.T
         if allowed is not None:
             products[:, ~allowed[self.embedded]] = -np.inf
         count = min(count, len(self.embedded))
@@ -155,7 +133,7 @@ class ResidueIndex(Index):
 
     def match(self, queries: Embedded, targets: Ints) -> Matches:
         """Compare each query with its row of ``targets``, where -1 is an empty place."""
-        known, path, places = self._known, inference.steps(), self._places[targets]
+        known, path, places = self.known, inference.steps(), self._places[targets]
         offsets, lengths = known.sequences.offsets, known.sequences.lengths
         present = (places >= 0) & (queries.sequences.lengths[:, None] > 0)
         scores, likeness = np.zeros((2, *targets.shape))
@@ -184,13 +162,14 @@ class ResidueIndex(Index):
 
     def trace(self, queries: Embedded, query: int, target: int) -> Span:
         """Where one query aligns with one embedded sequence."""
-        theirs = self._known.residues(self._places[target])
+        theirs = self.known.residues(self._places[target])
         found = _steps.span(_letters(), *_GAP_COSTS, *queries.residues(query), *theirs, stop_flag())
         return Span(found[0] / _UNIT, *found[1:])
 
     @cached_property
-    def _known(self) -> Embedded:
-        return Embedded(self.reference.take(self.embedded), self._summaries)
+    def known(self) -> Embedded:
+        """The embedded sequences."""
+        return Embedded(self.reference.take(self.embedded), self.summaries)
 
 
 @cache

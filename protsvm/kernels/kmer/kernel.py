@@ -8,15 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from protsvm.base.archive import stored
-from protsvm.base.arrays import Array, Codes, Floats, Ints
+from protsvm.base.arrays import Array, Codes, Floats, Ints, Precision
 from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.base.machine import available_memory
 from protsvm.base.runtime import for_blocks, parallel_map, stop_flag
-from protsvm.hits.hits import Precision, Rows
 from protsvm.io.alphabet import RESIDUES, UNKNOWN, residue_groups
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel, Kernel
-from protsvm.kernels.index import COMPARING, Index, Statistics, inverse_root
+from protsvm.kernels.index import COMPARING, Index, Rows, Statistics, inverse_root
 from protsvm.kernels.kmer import _trie, masks
 from protsvm.kernels.kmer.substitution import SubstitutionSpectrum
 from protsvm.kernels.parameters import call, whole

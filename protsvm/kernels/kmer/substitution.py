@@ -13,14 +13,13 @@ import numpy as np
 
 from protsvm.align.matrices import check_name, load_scores
 from protsvm.base.archive import stored
-from protsvm.base.arrays import Array, Floats, Ints
+from protsvm.base.arrays import Array, Floats, Ints, Precision
 from protsvm.base.errors import UsageError
 from protsvm.base.runtime import for_blocks
-from protsvm.hits.hits import Precision, Rows
 from protsvm.io.alphabet import UNKNOWN
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel
-from protsvm.kernels.index import COMPARING, Index, Statistics
+from protsvm.kernels.index import COMPARING, Index, Rows, Statistics
 from protsvm.kernels.parameters import call
 
 if TYPE_CHECKING:

@@ -4,10 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from protsvm.base.arrays import Bools, Floats, Ints
+from protsvm.base.arrays import Bools, Ints
 from protsvm.io.labels import Labels
-from protsvm.score.prior import Prior
-from protsvm.score.weights import Ranking
 
 
 class Tree:
@@ -47,28 +45,6 @@ class Tree:
         ours = self.lineages[first]
         shared: Ints = ((ours == self.lineages[second]) & (ours >= 0)).sum(axis=-1)
         return shared
-
-    def probabilities(
-        self, ranking: Ranking, prior: Prior, tries: Floats | float = 1
-    ) -> tuple[Ints, Floats]:
-        """Queries by candidates by depths: each node above a candidate, and its probability.
-
-        A node has the candidates that lie under it, and a novel family if that does.
-        """
-        evidence, (member, novel) = ranking.evidence, ranking.posterior(prior, tries)
-        nodes = np.where((evidence.sizes > 0)[:, :, None], self.lineages[evidence.families], -1)
-        found = np.zeros(nodes.shape)
-        for depth in range(nodes.shape[2]):
-            level = nodes[:, :, depth]
-            same = (level[:, :, None] == level[:, None, :]) & (level >= 0)[:, None, :]
-            under = np.minimum(evidence.overlap.astype(np.float64) @ same, 1)
-            found[:, :, depth] = (ranking.shares[:, :, None] * under).sum(axis=1) * member[:, None]
-            if depth < ranking.kinship.shape[1]:
-                possible = self.open_depths[evidence.families[:, 0]] > depth
-                found[:, :, depth] += (
-                    same[:, 0] * (novel * ranking.kinship[:, depth] * possible)[:, None]
-                )
-        return nodes, np.minimum(found, 1)
 
     @cached_property
     def _at_node(self) -> dict[int, list[int]]:

@@ -1,0 +1,105 @@
+"""Evidence for a kernel with no alignment in it, from the SVMs' scores on a whole stretch.
+
+A k-mer model's *strength* is how far a score lies above the bias and above what the composition
+explains; that can be had without a kernel row. Any other's is how far the best member stands out.
+"""
+
+import numpy as np
+
+from protsvm.annotate.terms import Terms
+from protsvm.base.arrays import Bools, Floats, Ints, best_within
+from protsvm.base.defaults import MAX_TOP
+from protsvm.io.encoded import Sequences
+from protsvm.model.trained import Model
+from protsvm.score.evidence import Evidence, blank
+
+_MOST_FOLDED = 160  # families; with more, a kernel row is the quicker way to their scores
+_NATS = 5.0  # for each unit of strength
+
+
+class WholeEvidence:
+    """Only the sequences that are ``seen`` exist.
+
+    ``fold`` lets a k-mer model sum its coefficients into the trie, which pays over many queries.
+    """
+
+    def __init__(self, model: Model, seen: Bools, fold: bool) -> None:
+        assert model.index is not None
+        self._model, self._index, self._seen = model, model.index, seen
+        labels, svms = model.data.labels, model.svms
+        self._sizes = np.bincount(labels.codes, seen[labels.owners], len(svms))
+        self._lengths = np.bincount(labels.codes, model.data.sequences.lengths[labels.owners])
+        self._lengths /= labels.sizes
+        # A member with the family's commonest set of labels says which labels go with it.
+        common = np.bincount(labels.set_numbers)[labels.set_numbers[labels.owners]]
+        self._exemplars = labels.owners[best_within(labels.codes, common)]
+        self._folded = None
+        if fold and (counting := model.index.counting) and len(svms) <= _MOST_FOLDED:
+            weights = [svms.weights(i, len(labels)) for i in range(len(svms))]
+            self._folded = counting.fold(np.column_stack(weights))
+        self.batch_size = 2048 if self._folded else int(np.clip(2e6 // len(labels), 8, 64))
+
+    def gather(self, queries: Sequences, terms: Terms | None = None) -> Evidence:
+        """Each query is one region."""
+        model, index = self._model, self._index
+        search = 0
+        if self._folded and terms is None:
+            rows = self._folded(queries)
+            scores = rows.values + model.svms.biases
+        else:
+            rows = index.compare(queries, np.float32, model.kernel.normalizable)
+            scores = model.svms.decide(rows.values)
+            search = 0 if terms is None else terms.add(None, rows.values)
+        width = min(MAX_TOP, np.count_nonzero(self._sizes))
+        best = np.argpartition(np.where(self._sizes > 0, -scores, np.inf), width - 1)[:, :width]
+        regions, families = np.arange(len(queries)).repeat(width), np.sort(best).ravel()
+        complete = np.minimum(queries.lengths[regions] / self._lengths[families], 1)
+        evidence = blank(
+            len(regions),
+            protein=regions,
+            region=regions,
+            search=search + regions,
+            size=queries.lengths[regions],
+            family=families,
+            target=self._exemplars[families],
+            stop=queries.lengths[regions],
+            score=scores[regions, families],
+            strength=scores[regions, families] - model.svms.biases[families],
+            held=complete,
+            complete=complete,
+        )
+        if counting := index.counting:
+            leaders = families[best_within(regions, evidence["score"])]
+            for family in np.unique(leaders).tolist():
+                chosen, svm = leaders == family, model.svms.part(family, family + 1)
+                own = queries.take(np.flatnonzero(chosen)), rows.diagonal[chosen]
+                chance = counting.chance(*own, svm.support, svm.coefficients)
+                evidence["strength"][chosen[regions]] -= chance.clip(0).repeat(width)
+        else:
+            nearest, values = self._nearest(rows.values, regions, families)
+            evidence["nearest"] = evidence["target"] = nearest
+            evidence["strength"] = values - rows.values[:, self._seen].mean(axis=1)[regions]
+        return with_significance(evidence, model.unit)
+
+    def nearest(self, queries: Sequences, families: Ints) -> Ints:
+        """The most similar member of each query's family."""
+        found = [np.zeros(0, np.int64)]
+        for start in range(0, len(queries), 64):
+            some = queries.take(range(start, min(start + 64, len(queries))))
+            values = self._index.compare(some, np.float32, self._model.kernel.normalizable).values
+            found.append(self._nearest(values, np.arange(len(some)), families[start:][:64])[0])
+        return np.concatenate(found)
+
+    def _nearest(self, values: Floats, rows: Ints, families: Ints) -> tuple[Ints, Floats]:
+        nearest = np.zeros(len(rows), np.int64)
+        for family in np.unique(families).tolist():
+            members, own = self._model.data.labels.members(family), families == family
+            members = members[self._seen[members]]
+            nearest[own] = members[values[np.ix_(rows[own], members)].argmax(axis=1)]
+        return nearest, values[rows, nearest]
+
+
+def with_significance(evidence: Evidence, unit: float) -> Evidence:
+    """Put strengths on the scale of E-values, on which a shuffled sequence's best is about 1."""
+    evidence["significance"] = _NATS * (evidence["strength"] / unit - 1)
+    return evidence

@@ -1,0 +1,50 @@
+"""How close the targets are to their own families and to others, by the neighbour graph."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from protsvm.align.aligner import standard_aligner
+from protsvm.base.archive import stored
+from protsvm.base.arrays import Array, Bools, Floats, Ints, highest_of
+from protsvm.hits.graph import Edges
+from protsvm.io.encoded import Sequences
+from protsvm.io.labels import Labels
+
+
+class Closeness(NamedTuple):
+    """In normalised kernel values."""
+
+    inside: Floats
+    """For each family: the mean value of a member with the nearest of another cluster, or 0."""
+    outside: Floats
+    """For each target: its value with the nearest that lacks its labels, or 0."""
+    outside_difference: Floats
+
+    @classmethod
+    def of(
+        cls, sequences: Sequences, labels: Labels, clusters: Ints, edges: Edges, seen: Bools
+    ) -> Self:
+        """Among the targets that are ``seen``. ``clusters`` has a number for each."""
+        ours, theirs, values = edges.both_ways(
+            seen[edges.lower] & seen[edges.higher] & (edges.values > 0.03)
+        )
+        kin = labels.related(ours, theirs)
+        apart = kin & (clusters[ours] != clusters[theirs])
+        own = highest_of(ours[apart], values[apart], len(labels))[labels.owners]
+        inside = np.bincount(labels.codes, own) / np.bincount(
+            labels.codes, seen[labels.owners]
+        ).clip(1)
+        outside = highest_of(ours[~kin], values[~kin], len(labels))
+        close = ~kin & (values == outside[ours]) & (values > 0.2)
+        found = standard_aligner().locate(sequences, sequences, ours[close], theirs[close])
+        difference = np.full(len(labels), 0.75)
+        difference[ours[close]] = 1 - found.identical / (found.columns + 0.5)
+        return cls(inside, outside, difference)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], families: int, targets: int) -> Self:
+        """Check and take the fields from a file."""
+        sizes = zip(cls._fields, (families, targets, targets), strict=True)
+        return cls(*(stored(arrays, name, np.float64, size) for name, size in sizes))
