@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -13,17 +14,26 @@ _GROUPS = Path("/sys/fs/cgroup")
 
 
 def available_cores() -> int:
-    """The cores that this process may run on, or its CPU quota if that is lower."""
+    """The cores that this process may run on, or fewer if a quota or a scheduler says so."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([cores or 1, *_cpu_quotas()])
+    return min([cores or 1, *_cpu_quotas(), *_granted("SLURM_CPUS_PER_TASK", "NSLOTS")])
 
 
 def available_memory() -> float:
-    """The bytes that the machine and this process's control groups allow."""
+    """The bytes that the machine, control groups, Slurm and ``ulimit -v`` all allow."""
     import psutil
 
     limits = _limits("memory", "memory.max") + _limits("memory", "memory.limit_in_bytes")
-    return float(min([psutil.virtual_memory().total, *(limit for (limit,) in limits)]))
+    allowed = [psutil.virtual_memory().total, *(limit for (limit,) in limits)]
+    cores, *_ = *_granted("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"), 1
+    allowed += [2**20 * size for size in _granted("SLURM_MEM_PER_NODE")]
+    allowed += [2**20 * size * cores for size in _granted("SLURM_MEM_PER_CPU")]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        if (space := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            used = process.memory_info()  # libraries and stacks take addresses that they never fill
+            allowed.append(space - (used.vms - used.rss))
+    return float(min(allowed))
 
 
 def require_memory(needed: float, what: str, advice: str) -> None:
@@ -33,6 +43,12 @@ def require_memory(needed: float, what: str, advice: str) -> None:
             f"{what} needs {needed / 1e9:.1f} GB of memory, and there are {limit / 1e9:.1f}. "
             + advice
         )
+
+
+def _granted(*variables: str) -> list[int]:
+    """The numbers that a scheduler has put in these variables. Zero is no limit."""
+    values = (os.environ.get(name, "") for name in variables)
+    return [int(value) for value in values if value.isdecimal() and int(value)]
 
 
 @cache
