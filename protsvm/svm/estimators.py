@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from protsvm.base.arrays import Array, Floats, Ints
 from protsvm.base.errors import ProtsvmError, UsageError
@@ -26,7 +26,8 @@ def encode_classes(y: Any, count: int, fewest: int = 2) -> tuple[Array, Ints]:
         check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < fewest:
-        raise ProtsvmError(f"training needs at least {('one class', 'two classes')[fewest - 1]}")
+        wanted = ("one class", "two classes, and has only one class")[len(classes)]
+        raise ProtsvmError(f"training needs at least {wanted}")
     return classes, codes
 
 
@@ -40,9 +41,8 @@ class _GramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     n_features_in_: int
 
     def _start(self, K: Any, y: Any) -> tuple[Floats, Ints]:
-        gram = checked_gram(K)
-        self.classes_, codes = encode_classes(y, len(gram))
-        self.n_features_in_ = len(gram)
+        gram = checked_gram(self._checked(K))
+        self.classes_, codes = encode_classes(column_or_1d(y, warn=True), len(gram))
         return gram, codes
 
     def _scores(self, rows: Floats) -> Floats:
@@ -50,12 +50,13 @@ class _GramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, K: Any) -> Floats:
         check_is_fitted(self)
-        rows: Floats = check_array(K, dtype=[np.float64, np.float32], ensure_min_samples=0)
-        if rows.shape[1] != self.n_features_in_:
-            raise ProtsvmError(
-                f"expected a column for each of the {self.n_features_in_:,} training sequences, "
-                f"not {rows.shape[1]:,}"
-            )
+        return self._checked(K, reset=False, ensure_min_samples=0)
+
+    def _checked(self, K: Any, **options: Any) -> Floats:
+        try:
+            rows: Floats = validate_data(self, K, dtype=[np.float64, np.float32], **options)
+        except ValueError as error:
+            raise ProtsvmError(f"not a kernel's values on the training set: {error}") from error
         return rows
 
     def decision_function(self, K: Any) -> Floats:
