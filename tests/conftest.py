@@ -76,7 +76,7 @@ def write(tmp_path):
 def server(tmp_path, monkeypatch):
     """A publisher's site, on loopback."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("protsvm.base.download.PAUSES", (0, 0, 0))
+    monkeypatch.setattr("protsvm.base.download.RETRY.backoff_factor", 0)
     with serve(tmp_path / "site") as site:
         yield site
 

@@ -1,12 +1,14 @@
 """Files in the formats of the public databases, and a server on loopback that publishes them."""
 
 import gzip
+import socket
+import ssl
 import threading
+import zlib
 from collections import defaultdict
 from contextlib import contextmanager
-from functools import cache, partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from textwrap import wrap
 
 from xopen import xopen
@@ -43,6 +45,7 @@ Release:     25-May-2022
 5. -. -.-  Isomerases.
 6. -. -.-  Ligases.
 7. -. -.-  Translocases.
+7. 6. 2.-    Linked to the hydrolysis of a nucleoside triphosphate.
 
 {RULE}
  Distributed under the Creative Commons Attribution (CC BY 4.0) License
@@ -79,7 +82,7 @@ def publish_enzymes(folder, proteins, names):
             "CC       on.",
         ]
         lines += ["DR   " + "  ".join(own[i : i + 3]) for i in range(0, len(own), 3)] + ["//"]
-    save(folder / "enzyme.dat", lines)
+    save(folder / "enzyme.dat", [*lines, "ID   7.6.2.1", "DE   The last of all.", "//"])
     save(folder / "enzclass.txt", CLASSES.splitlines())
     release = "Release 2014_01 of 22-Jan-2014"
     lines = ["UniProt Knowledgebase Release 2014_01 consists of:"]
@@ -112,20 +115,36 @@ def publish_scope(folder, domains, names, release="2.08"):
     save(folder / f"astral-scopedom-seqres-gd-sel-gs-bib-95-{release}.fa", fasta(entries))
 
 
-def publish_pfam(folder, families):
-    """``families`` has the sequences by id, for each accession, short name and description."""
-    lines = []
+def publish_pfam(folder, families, features=None):
+    """``families`` has the aligned rows by id, for each accession, short name and description.
+
+    ``features`` has more ``#=GF`` lines by short name. The protein of "Q1_MOCK/1-9" is "Q1.1".
+    """
+    lines, clans = [], []
     for (accession, name, description), members in families.items():
-        width = max(map(len, members.values()))
+        width, more = max(map(len, members.values())), (features or {}).get(name, [])
         lines += ["# STOCKHOLM 1.0", f"#=GF ID   {name}", f"#=GF AC   {accession}"]
         lines += [f"#=GF DE   {description}", "#=GF GA   21.00 21.00;", "#=GF TP   Domain"]
-        lines += ["#=GF RN   [1]", "#=GF RM   1", "#=GF RT   A title.", "#=GF RA   An author;"]
-        lines += [f"#=GF SQ   {len(members)}", *(f"#=GS {each} AC P00000.1" for each in members)]
-        lines += [f"{each:<30} {s[:9]}..{s[9:]:.<{width - 9}}" for each, s in members.items()]
-        lines += [f"{'#=GC seq_cons':<30} {'.' * (width + 2)}", "//"]
+        lines += [*(f"#=GF {each}" for each in more), "#=GF RN   [1]", "#=GF RT   A title."]
+        lines += [f"#=GF SQ   {len(members)}"]
+        lines += [f"#=GS {each} AC {each.partition('_')[0]}.1" for each in members]
+        lines += [f"{each:<30} {row:.<{width}}" for each, row in members.items()]
+        lines += [f"{'#=GC seq_cons':<30} {'.' * width}", "//"]
+        clan = next((each[5:] for each in more if each.startswith("CL")), "")
+        clans += [f"{accession[:7]}\t{clan}\t{clan and f'Clan_{clan[2:]}'}\t{name}\t{description}"]
     save(folder / "Pfam-A.seed.gz", lines)
+    save(folder / "Pfam-A.clans.tsv.gz", clans)
     lines = ["Pfam release       : 37.0", f"Pfam-A families    : {len(families)}"]
     save(folder / "Pfam.version.gz", [*lines, "Date               : 2024-03"])
+
+
+def publish_amr(folder, nodes, proteins):
+    """``nodes`` has a parent, class, subclass and name by id. A protein is a FASTA entry."""
+    lines = ["#node_id\tparent_node_id\tgene_symbol\thmm_id\tclass\tsubclass\tfamily_name"]
+    lines += ["\t".join([node, up, node, "-", *rest]) for node, (up, *rest) in nodes.items()]
+    save(folder / "fam.tsv", lines)
+    save(folder / "AMRProt.fa", fasta((header, text + "*") for header, text in proteins))
+    save(folder / "version.txt", ["2026-05-15.1"])
 
 
 def gene(record):
@@ -155,40 +174,70 @@ def glycolysis(data):
     return dict(entry for each in found.values() for entry in each[:: len(each) // 10][:10])
 
 
-class Handler(SimpleHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     """Serves files, after the mishaps that the server has in store for each."""
 
     def do_GET(self):
-        name = self.path.rpartition("/")[2]
-        self.server.asked.append(name)
-        mishap = next(self.server.mishaps.get(name, iter(())), None)
-        if mishap is None:
-            return super().do_GET()
-        if isinstance(mishap, int):
-            return self.send_error(mishap)
-        body = Path(self.directory, name).read_bytes()
-        self.send_response(200)
-        if mishap == "cut":
-            self.send_header("Content-Length", len(body))
+        server, name = self.server, self.path.rpartition("/")[2]
+        server.asked.append(name)
+        server.headers.append(self.headers)
+        mishap = next(server.mishaps.get(name, iter(())), None)
+        if not (server.folder / name).is_file():
+            mishap = 404
+        if isinstance(mishap, int | tuple):
+            status, headers = mishap if isinstance(mishap, tuple) else (mishap, {})
+            return self.reply(status, {"Content-Length": 6} | headers, b"Later.")
+        if mishap == "page":
+            return self.reply(200, {}, b"\n<!DOCTYPE html><title>Down for maintenance</title>")
+        body = (server.folder / name).read_bytes()
+        size, status, headers = len(body), 200, {}
+        if server.resumes:
+            headers["ETag"] = tag = f'"{zlib.crc32(body)}"'
+            if self.headers["Range"] and self.headers["If-Range"] in (None, tag):
+                if (start := int(self.headers["Range"][6:-1])) >= size:
+                    return self.reply(416, {"Content-Range": f"bytes */{size}"}, b"")
+                status, body = 206, body[start:]
+                headers["Content-Range"] = f"bytes {start}-{size - 1}/{size}"
+        if mishap not in ("no length", "silently cut"):
+            headers["Content-Length"] = len(body)
+        cut = mishap in ("cut", "silently cut", "garbled")
+        self.reply(status, headers, body[: len(body) // 2] if cut else body)
+        if mishap == "garbled":
+            socket.socket.sendall(self.connection, b"not a TLS record")
+        return None
+
+    def do_CONNECT(self):
+        self.server.asked.append("a tunnel")
+        self.reply(407, {}, b"")
+
+    def reply(self, status, headers, body):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
-        page = b"\n<!DOCTYPE html><title>Down for maintenance</title>"
-        return self.wfile.write(page if mishap == "page" else body[: len(body) // 2])
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass
 
 
 @contextmanager
-def serve(folder):
-    """A server with a ``url``, the ``folder`` that it serves, and the names that were ``asked``.
+def serve(folder, certificate=None):
+    """A server with a ``url`` and a ``folder``, the names that were ``asked`` and the ``headers``.
 
-    In ``mishaps`` a test can put an iterator for a file: of HTTP statuses, "page", "cut", and
-    "silently cut", which is with no length stated.
+    It ``resumes`` unless told otherwise. In ``mishaps`` a test can put an iterator for a file: of
+    HTTP statuses, alone or with headers, "page", "cut", "no length", "silently cut", which is
+    both, and "garbled", which breaks TLS. As a proxy it refuses every tunnel.
     """
     folder.mkdir()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
-        server.url, server.folder = f"http://127.0.0.1:{server.server_port}/", folder
-        server.asked, server.mishaps = [], {}
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.url = f"http{'s' * bool(certificate)}://127.0.0.1:{server.server_port}/"
+        server.folder, server.resumes = folder, True
+        server.asked, server.headers, server.mishaps = [], [], {}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

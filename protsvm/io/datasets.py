@@ -66,7 +66,10 @@ def fetch(name: str) -> Path:
     folder.mkdir(exist_ok=True)
     for file, expected in dataset.files.items():
         try:
-            download(dataset.url + file, folder / file, expected)
+            download(dataset.url + file, folder / file)
+            if (found_sum := checksum(folder / file)) != expected:
+                (folder / file).unlink()
+                raise ProtsvmError(f"{dataset.url}{file}: SHA256 {found_sum}, not {expected}.")
         except ProtsvmError as error:
             raise ProtsvmError(f"{error} You can put a copy in {folder}") from error
     return folder
