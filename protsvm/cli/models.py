@@ -31,7 +31,14 @@ def build(
         ),
     ] = None,
     mirror: Annotated[
-        str | None, Option(metavar="URL", help="Fetch every file from under this address.")
+        str | None,
+        Option(
+            metavar="URL", envvar="PROTSVM_MIRROR", help="Fetch every file from under this address."
+        ),
+    ] = None,
+    families: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Build only these of Pfam's: a name or accession a line."),
     ] = None,
     prepare_only: Annotated[
         bool, Option("--prepare", help="Do not train: -o names a folder, for protsvm train DIR.")
@@ -58,11 +65,11 @@ def build(
         from protsvm.train import folder, parts, training
 
         if not prepare_only:
-            check_output(output, [], OWN)
-        data, provenance = prepare(name, downloads, mirror)
+            check_output(output, [families], OWN)
+        data, provenance = prepare(name, downloads, mirror, families)
         say(f"{provenance['release']}: {len(data):,} sequences in {len(data.families):,} families.")
         if prepare_only:
-            folder.write_folder(output, data, provenance)
+            folder.write_folder(output, data, provenance, inputs=[families] if families else [])
             return
         settings = training.Settings(method=method, max_memory=max_memory)
         trainings = parts.prepare(data, [parse_kernel(defaults.KERNEL)], settings, [])

@@ -12,6 +12,7 @@ class Published(NamedTuple):
     name: str
     pattern: str = ""
     """What the names of the files that can stand in for it have in common."""
+    optional: bool = False
 
 
 class Database(NamedTuple):
@@ -23,13 +24,16 @@ class Database(NamedTuple):
     licence: str
     credit: str
     files: tuple[Published, ...]
-    """Small ones first, so that a fault shows early."""
+    """Optional ones first, and then the small, so that a fault shows early."""
 
 
 _UNIPROT = "https://ftp.uniprot.org/pub/databases/uniprot/current_release/knowledgebase/complete/"
 _ENZYME = "https://ftp.expasy.org/databases/enzyme/"
 _SCOPE = "https://scop.berkeley.edu/downloads/"
 _PFAM = "https://ftp.ebi.ac.uk/pub/databases/Pfam/current_release/"
+_AMR = (
+    "https://ftp.ncbi.nlm.nih.gov/pathogen/Antimicrobial_resistance/AMRFinderPlus/database/latest/"
+)
 
 DATABASES = {
     "enzymes": Database(
@@ -63,7 +67,22 @@ DATABASES = {
         200,
         "CC0",
         "Pfam, by EMBL-EBI and its contributors",
-        (Published(_PFAM, "Pfam.version.gz"), Published(_PFAM, "Pfam-A.seed.gz")),
+        (
+            Published(_PFAM, "Pfam-A.clans.tsv.gz", optional=True),
+            Published(_PFAM, "Pfam.version.gz"),
+            Published(_PFAM, "Pfam-A.seed.gz"),
+        ),
+    ),
+    "amr": Database(
+        "NCBI's genes for resistance, stress and virulence, by allele",
+        5,
+        "Public domain",
+        "NCBI's Reference Gene Catalog, of AMRFinderPlus (Feldgarden et al. 2021)",
+        (
+            Published(_AMR, "version.txt", optional=True),
+            Published(_AMR, "fam.tsv"),
+            Published(_AMR, "AMRProt.fa"),
+        ),
     ),
 }
 

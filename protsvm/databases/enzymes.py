@@ -8,16 +8,17 @@ from pathlib import Path
 
 from Bio.ExPASy import Enzyme
 
+from protsvm.base.endings import split_name
 from protsvm.base.errors import ProtsvmError, name_some
 from protsvm.base.files import printable, read_lines
 from protsvm.base.runtime import warn
-from protsvm.databases.layout import in_header, unexpected
+from protsvm.databases.layout import cut_off, in_header, require_last_line, unexpected
 from protsvm.io.fasta import stream_fasta
 from protsvm.io.labelled import Labelled, LabelSource
 from protsvm.io.labels import node_of
 
 _NUMBER = re.compile(r"\d+\.\d+\.\d+\.n?\d+")  # "n" marks a preliminary number
-_CLASS = re.compile(r"(\d+\. *[\d-]+\. *[\d-]+\.-) +(\S.*)")
+_CLASS = re.compile(r"(\d+\. *(?:-\. *-|\d+\. *(?:\d+|-))\.-) +(\S.*)")
 
 
 def read(reldate: Path, classes: Path, entries: Path, fasta: Path) -> tuple[Labelled, str]:
@@ -25,12 +26,17 @@ def read(reldate: Path, classes: Path, entries: Path, fasta: Path) -> tuple[Labe
     swiss_prot = in_header(reldate, r"UniProtKB/Swiss-Prot Release (\S+)", "Swiss-Prot's release")
     enzyme = in_header(entries, r"CC +Release (?:of )?(.+)", "ENZYME's release")
     names, numbers = _class_names(classes), defaultdict(list)
+    last = max(names, key=lambda node: [int(part) for part in node.split(".")])
     for entry in _entries(entries):
         names[entry["ID"]] = _name(entry["DE"])
         for accession, _ in entry["DR"]:
             numbers[accession].append(entry["ID"])
     if not numbers:
         raise unexpected(entries, "no DR line points to Swiss-Prot")
+    if not any(number.startswith(f"{last}.") for number in names):
+        raise cut_off(entries, f"it has no entry of {last}, the last class in {classes.name}")
+    if not (packed := split_name(fasta)[2]):  # an archive has a checksum of its own
+        require_last_line(fasta)
     records, labels = [], []
     for record in stream_fasta(fasta):
         if not (match := re.fullmatch(r"sp\|(\w+)\|\S+", record.id)):
@@ -40,8 +46,8 @@ def read(reldate: Path, classes: Path, entries: Path, fasta: Path) -> tuple[Labe
                 raise ProtsvmError(record.fault)
             records.append(replace(record, id=match[1], description=""))
             labels.append(";".join(own))
-    if len(numbers) > len(records):
-        raise unexpected(fasta, f"it lacks {len(numbers):,} of the proteins in {entries.name}")
+    if len(numbers) > (len(records) / 10 if packed else 0):
+        raise cut_off(fasta, f"it lacks {len(numbers):,} of the proteins in {entries.name}")
     if numbers:
         warn(
             f"{len(numbers):,} proteins of {entries.name} are not in {fasta.name}, as happens "
@@ -79,15 +85,17 @@ def _spaced(path: Path) -> Iterator[str]:
 def _class_names(path: Path) -> dict[str, str]:
     """The names of classes, subclasses and sub-subclasses. A name may go on in indented lines."""
     names: dict[str, str] = {}
-    node = None
+    node, ended = None, False
     for line in read_lines(path):
         if match := _CLASS.match(line):
-            node = ".".join(node_of(match[1], "."))
+            node, ended = ".".join(node_of(match[1], ".")), False
             names[node] = match[2]
         elif node and line.startswith(" "):
             names[node] += line
         else:
-            node = None
+            node, ended = None, ended or line.startswith("-----")
     if not names:
         raise unexpected(path, 'no line names a class, as "1. -. -.-  Oxidoreductases." does')
+    if not ended:
+        raise cut_off(path, "no line of dashes follows its last class")
     return {node: _name(text) for node, text in names.items()}

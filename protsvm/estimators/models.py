@@ -32,18 +32,22 @@ def build_model(
     *,
     downloads: PathLike | None = None,
     mirror: str | None = None,
+    families: PathLike | Iterable[str] | None = None,
     method: str | None = None,
     max_memory: float | None = None,
 ) -> ProteinClassifier:
     """Train on a public database, or on a folder from :func:`export_model`.
 
-    The databases are ``"enzymes"``, ``"scope"`` and ``"pfam"``. Their files are taken from the
-    folder ``downloads``, and those that it lacks are fetched from their publishers or ``mirror``.
+    The databases are ``"enzymes"``, ``"scope"``, ``"pfam"`` and ``"amr"``. Their files are taken
+    from the folder ``downloads``, and those that it lacks are fetched from their publishers or
+    ``mirror``. ``families`` chooses some of Pfam's: a list of names or accessions, or a file.
     ``method`` is by default the folder's, or ``"auto"``. ``max_memory`` is in bytes.
     """
-    if source not in DATABASES and Path(source, folder.SETTINGS).is_file():
+    if families is None and source not in DATABASES and Path(source, folder.SETTINGS).is_file():
         return adopting(folder.train_on(Path(source), method, max_memory))
-    data, provenance = prepare(str(source), Path(downloads) if downloads else None, mirror)
+    data, provenance = prepare(
+        str(source), Path(downloads) if downloads else None, mirror, families
+    )
     settings = Settings(method=method or "auto", max_memory=max_memory)
     model = train(data, [parse_kernel(defaults.KERNEL)], [defaults.C], settings)
     return adopting(replace(model, provenance=provenance))

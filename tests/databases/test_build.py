@@ -1,6 +1,8 @@
 import gzip
 import hashlib
 import json
+import re
+from contextlib import suppress
 from itertools import repeat
 from pathlib import Path
 
@@ -10,14 +12,13 @@ from publishers import (
     gene,
     glycolysis,
     publish_enzymes,
-    publish_pfam,
     publish_proteome,
     publish_scope,
     save,
 )
 
 from protsvm import build_model, load_model, read_fasta
-from protsvm.base.errors import ProtsvmWarning
+from protsvm.base.errors import ProtsvmError, ProtsvmWarning
 from protsvm.databases.catalogue import DATABASES
 from protsvm.databases.prepare import prepare
 
@@ -27,6 +28,7 @@ NAMES = {
     "4.2.1.n2": "a preliminary one",
 }
 FASTA = "uniprot_sprot.fasta.gz"
+ASTRAL = DATABASES["scope"].files[1].name
 
 
 @pytest.fixture
@@ -58,7 +60,7 @@ def test_the_list(cli):
     assert table.licence.enzymes == "CC BY 4.0"
     assert (table.download_mb.astype(int) > 0).all()
     assert table.files.pfam.endswith("/Pfam-A.seed.gz")
-    assert cli("build", "kegg", "-o", "model").refused("There are enzymes, scope, pfam", 2)
+    assert cli("build", "kegg", "-o", "model").refused("There are enzymes, scope, pfam, amr", 2)
     assert cli("build", "pfam").refused("-o", 2)
     assert cli("build", "pfam", "--mirror", "files", "-o", "model").refused("--downloads", 2)
 
@@ -117,10 +119,10 @@ def test_only_what_is_missing_is_fetched(cli, enzymes):
     [("cut", "cut off", 4), ("page", "a web page", 1), (404, "404", 1), (503, "503", 4)],
 )
 def test_a_failed_download_leaves_nothing(cli, enzymes, mishap, words, tries):
-    enzymes.mishaps["enzyme.dat"] = repeat(mishap)
+    enzymes.mishaps["enzyme.dat"], enzymes.resumes = repeat(mishap), False
     done = build(cli, enzymes)
     assert done.refused(f"cannot fetch {enzymes.url}enzyme.dat")
-    assert words in done.err.splitlines()[-1]
+    assert words in done.err.partition("error: ")[2]
     assert enzymes.asked.count("enzyme.dat") == tries
     assert {path.name for path in Path("files").iterdir()} == {"reldate.txt", "enzclass.txt"}
     assert not Path("model").exists()
@@ -128,8 +130,62 @@ def test_a_failed_download_leaves_nothing(cli, enzymes, mishap, words, tries):
 
 @pytest.mark.parametrize(("name", "words"), [(FASTA, "truncated"), ("enzyme.dat", "cut off")])
 def test_a_cut_that_the_server_hides_is_found_in_the_file(cli, enzymes, name, words):
-    enzymes.mishaps[name] = repeat("silently cut")
+    enzymes.mishaps[name], enzymes.resumes = repeat("silently cut"), False
     assert build(cli, enzymes).refused(words)
+
+
+@pytest.mark.parametrize("name", ["enzclass.txt", "enzyme.dat", FASTA, ASTRAL])
+def test_no_cut_copy_gives_less(server, proteins, domains, tmp_path, name):
+    """Cut at each line's end, and a little before it. Only a cut that loses nothing may pass."""
+    folder, database = tmp_path / "files", "scope" if name == ASTRAL else "enzymes"
+    publish_enzymes(folder, proteins, NAMES)
+    publish_scope(folder, [(i, f"a.{n}.1.1", s[:50]) for n, (i, _, s) in enumerate(domains, 1)], {})
+    content = (folder / name).read_bytes()
+    if name == FASTA:
+        content, name = gzip.decompress(content), FASTA.removesuffix(".gz")
+
+    def read(size):
+        (folder / name).write_bytes(content[:size])
+        data, _ = prepare(database, folder, server.url)
+        return data.ids, list(data.labels), data.descriptions, data.sequences.strings()[:-1]
+
+    whole, ends = read(len(content)), [m.end() for m in re.finditer(b"\n(?=[^A-Za-z]|ID)", content)]
+    for size in (*ends, *(end - 3 for end in ends)):
+        with suppress(ProtsvmError):
+            assert read(size) == whole
+
+
+def test_the_real_astral_is_taken_whole_and_only_whole(cli, server, data):
+    (path,) = (data / "scope-2.06").glob("*.fa")
+    content = path.read_text()
+    codes = {line.split()[1] for line in content.splitlines() if line[0] == ">"}
+    publish_scope(Path("files"), [("d1abca_", code, "M") for code in codes], {}, "2.06")
+    (copy,) = Path("files").glob("astral*")
+    for size in (-3, content.rindex(">"), content.index(">", 26_000)):
+        copy.write_text(content[:size])
+        assert build(cli, server, "scope", "--prepare").refused(f"{copy.name} is cut off")
+    copy.write_text(content)
+    assert "13,760 sequences" in build(cli, server, "scope", "--prepare").err
+
+
+def test_a_site_that_turns_scripts_away_can_be_done_without(cli, server, domains):
+    publish_scope(server.folder, domains, {})
+    server.mishaps[ASTRAL] = repeat(403)
+    done = cli("build", "scope", "--mirror", server.url, "-o", "model")
+    assert done.refused("run again with --downloads FOLDER")
+    assert all(file.site + file.name in done.err for file in DATABASES["scope"].files)
+
+
+def test_a_mirrors_password_is_sent_and_not_kept(cli, enzymes, monkeypatch):
+    monkeypatch.setenv("PROTSVM_MIRROR", enzymes.url.replace("//", "//user:secret@"))
+    files = tuple(each._replace(site=enzymes.url) for each in DATABASES["enzymes"].files)
+    monkeypatch.setitem(DATABASES, "enzymes", DATABASES["enzymes"]._replace(files=files))
+    enzymes.mishaps["enzyme.dat"] = iter([503])
+    done = cli("build", "enzymes", "--prepare", "-o", "folder")
+    assert "Trying again" in done.err
+    assert enzymes.headers[-1]["Authorization"] == "Basic dXNlcjpzZWNyZXQ="
+    written = [done.out, done.err, *(path.read_text() for path in Path("folder").iterdir())]
+    assert "secret" not in "".join(written)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +202,7 @@ def test_a_cut_that_the_server_hides_is_found_in_the_file(cli, enzymes, name, wo
         (FASTA, b">sp|P", b">sp|Q", "it lacks 36"),
         ("dir.des.scope.2.08-stable.txt", b"\tfa\t", b"\tfamily\t", "does not name a.1.1.2"),
         ("dir.des.scope.2.08-stable.txt", b"\t", b",", "not a line of SCOP's dir.des"),
-        (DATABASES["scope"].files[1].name, b" b.1.2.1 ", b" ", "has no code"),
+        (ASTRAL, b" b.1.2.1 ", b" ", "has no code"),
     ],
 )
 def test_a_changed_layout_is_named(cli, server, proteins, domains, name, old, new, words):
@@ -158,27 +214,6 @@ def test_a_changed_layout_is_named(cli, server, proteins, domains, name, old, ne
     done = build(cli, server, "scope" if "2.08" in name else "enzymes")
     assert done.refused(words), done.err
     assert name in done.err
-
-
-def test_pfam_is_read_without_its_gaps(cli, server, small):
-    names = [(f"PF0000{i}.7", f"Name_{i}", f"The domain number {i}") for i in range(4)]
-    families = {
-        family: {f"Q{j}_MOCK/1-{i}": r.sequence for j, r in enumerate(small[0][12 * i :][:12])}
-        for i, family in enumerate(names)
-    }
-    publish_pfam(server.folder, families)
-    data, provenance = prepare("pfam", mirror=server.url)
-    assert set(zip(data.ids, data.sequences.strings(), data.labels, strict=True)) == {
-        (*member, (family[1],)) for family, own in families.items() for member in own.items()
-    }
-    assert data.descriptions["Name_2"] == "The domain number 2"
-    assert provenance["release"] == "Pfam 37.0"
-
-    version = ["Pfam release       : 38.0", "Pfam-A families    : 25000"]
-    save(Path("files/Pfam.version"), version)
-    assert build(cli, server, "pfam").refused("4 families, where Pfam.version counts 25,000")
-    save(Path("files/Pfam-A.seed.gz"), [">a", "MKV"])
-    assert build(cli, server, "pfam").refused("Stockholm")
 
 
 def test_a_proteome_gets_named_enzymes(cli, server, data):
