@@ -162,7 +162,7 @@ def vector_path(request, monkeypatch):
 
 @pytest.fixture(scope="session")
 def esm_model():
-    pytest.importorskip("transformers", reason="the esm extra is not installed")
+    pytest.importorskip("safetensors", reason="the sensitive extra is not installed")
     return "facebook/esm2_t6_8M_UR50D"
 
 

@@ -4,6 +4,7 @@ PATHS: list[str]
 ROTATION: int
 TILE: int
 RESIDUE_BYTES: int
+WIDEST_HEAD: int
 AVX2_LIMITS: tuple[int, int]
 
 def aligned(size: int) -> Codes: ...

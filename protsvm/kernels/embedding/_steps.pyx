@@ -10,7 +10,7 @@ import numpy as np
 
 cdef extern from "simd/steps.h" nogil:
     enum:
-        MAX_LANES, ROTATED, TILE_WIDTH, COMPONENTS, MOST_WEIGHT, WEIGHT_NORM
+        MAX_LANES, MAX_HEAD, ROTATED, TILE_WIDTH, COMPONENTS, MOST_WEIGHT, WEIGHT_NORM
 
     ctypedef struct Dense:
         const int8_t *weights
@@ -45,6 +45,7 @@ cdef extern from "simd/steps.h" nogil:
 cdef Steps AVAILABLE[5]
 PATHS = [AVAILABLE[i].name.decode() for i in range(available_steps(AVAILABLE))]
 ROTATION, TILE, RESIDUE_BYTES = ROTATED, TILE_WIDTH, COMPONENTS
+WIDEST_HEAD = MAX_HEAD
 AVX2_LIMITS = MOST_WEIGHT, WEIGHT_NORM
 
 

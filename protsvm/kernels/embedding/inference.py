@@ -1,10 +1,11 @@
-"""The language model of ``--sensitive``: where its weights come from, and what runs it."""
+"""What runs the language model on this machine, and the model of ``--sensitive``."""
 
 import importlib.util
 import os
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
@@ -12,11 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from protsvm.align.aligner import vector_path
-from protsvm.base.arrays import Float32s
+from protsvm.base.arrays import Codes, Float32s
 from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.base.runtime import stop_flag
 from protsvm.io.encoded import Sequences
-from protsvm.kernels.embedding import _steps, embedder
+from protsvm.kernels.embedding import _steps
+from protsvm.kernels.embedding.checkpoint import Checkpoint
 from protsvm.kernels.embedding.network import Network
 from protsvm.kernels.embedding.windows import windows
 
@@ -26,7 +28,10 @@ LAYER = 6
 WIDTH = 480
 
 _DIGEST = "63d33f3f8476370d634f41831da79b72f4a5d2b3cb2ea37766fbad256e0d68de"
-_FILES = ("config.json", "vocab.txt", "model.safetensors")
+_ADVICE = (
+    "PROTSVM_ESM_FOLDER, which serves without a network, must hold config.json, vocab.txt and "
+    f"model.safetensors from https://huggingface.co/{MODEL}"
+)
 _LOCK = threading.Lock()
 
 
@@ -43,40 +48,40 @@ def arithmetic() -> str:
 
 def steps() -> _steps.Path:
     """The compiled code to use."""
-    floats = arithmetic() == "float32"
-    return next(path for path in _paths() if not (floats and path.int8))
+    return _path(floats=arithmetic() == "float32")
 
 
 def states(sequences: Sequences) -> Iterator[Float32s]:
     """For each sequence, the output of ``LAYER`` with a row for each residue."""
+    gpu = arithmetic() == "gpu"
     with _LOCK:
-        folder = weights()
-    if arithmetic() == "gpu":
-        parts: list[list[Float32s]] = [[] for _ in range(len(sequences))]
-        for i, rows in embedder.kept_states(str(folder), _DIGEST, sequences.strings(), LAYER):
-            parts[i].append(rows)
-        yield from map(np.concatenate, parts)
-        return
+        network = _network(weights(), LAYER, _path(floats=True) if gpu else steps(), gpu)
+    return (_by_windows(network.states, sequences[i]) for i in range(len(sequences)))
+
+
+def upper_means(model: Checkpoint, sequences: Sequences) -> Iterator[Float32s]:
+    """For each sequence, the mean state of any model's upper half, in float32."""
     with _LOCK:
-        network = _network(folder, steps())
+        network = _network(
+            model.folder, None, _path(floats=True), arithmetic() == "gpu", model.identity
+        )
     for i in range(len(sequences)):
-        codes = sequences[i]
-        found = np.zeros((len(codes), WIDTH), np.float32)
-        for window in windows(len(codes)):
-            if not stop_flag()[0]:
-                rows = network.states(codes[window.start : window.stop])
-                found[window.keep_start : window.keep_stop] = rows[window.kept]
-        yield found
+        rows = _by_windows(network.upper_states, sequences[i])
+        yield (rows.sum(axis=0, dtype=np.float64) / max(1, len(rows))).astype(np.float32)
 
 
 def weights() -> Path:
     """The model's folder: ``PROTSVM_ESM_FOLDER``, or a download that is made once."""
-    if not all(map(importlib.util.find_spec, ("safetensors", "huggingface_hub"))):
-        raise ProtsvmError(
-            "--sensitive needs safetensors and huggingface_hub. In a clone of protsvm, run: "
-            'pip install ".[sensitive]"'
-        )
     return _folder(os.environ.get("PROTSVM_ESM_FOLDER"))
+
+
+def _by_windows(function: Callable[[Codes], Float32s], codes: Codes) -> Float32s:
+    parts = []
+    for window in windows(len(codes)):
+        if stop_flag()[0]:  # an error, so that no part of a result reaches the cache
+            raise CancelledError
+        parts.append(function(codes[window.start : window.stop])[window.kept])
+    return np.concatenate(parts)
 
 
 class _OneBlasThread:
@@ -106,6 +111,10 @@ one_blas_thread = _OneBlasThread()
 _PATHS = [_steps.Path(name) for name in _steps.PATHS]
 
 
+def _path(floats: bool) -> _steps.Path:
+    return next(path for path in _paths() if not (floats and path.int8))
+
+
 def _paths() -> list[_steps.Path]:
     """The compiled paths that ``PROTSVM_SIMD`` allows, the fastest first."""
     widest = vector_path()
@@ -119,7 +128,7 @@ def _has_gpu() -> bool:
     """PyTorch takes seconds to import, so it is asked only where a GPU's driver is installed."""
     if not any(map(shutil.which, ("nvidia-smi", "rocm-smi"))):
         return False
-    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+    if not importlib.util.find_spec("torch"):
         return False
     import torch
 
@@ -128,28 +137,14 @@ def _has_gpu() -> bool:
 
 @cache
 def _folder(chosen: str | None) -> Path:
-    advice = f"{', '.join(_FILES)} from https://huggingface.co/{MODEL}"
-    if chosen:
-        folder = Path(chosen)
-        if (
-            not all((folder / name).is_file() for name in _FILES)
-            or embedder.digest(folder) != _DIGEST
-        ):
-            raise ProtsvmError(f'PROTSVM_ESM_FOLDER is "{chosen}", which must hold {advice}')
-        return folder
-    from huggingface_hub import hf_hub_download
-
-    try:
-        paths = [hf_hub_download(MODEL, name, revision=COMMIT) for name in _FILES]
-    except Exception as error:  # the hub's client has many error classes
-        cause = str(error).strip().partition("\n")[0]
-        raise ProtsvmError(
-            f"cannot download the language model ({cause}). Without a network, set "
-            f"PROTSVM_ESM_FOLDER to a folder that holds {advice}"
-        ) from error
-    return Path(paths[0]).parent
+    if chosen and not Path(chosen).is_dir():
+        raise ProtsvmError(f'"{chosen}" is not a folder. {_ADVICE}')
+    return Checkpoint(chosen or MODEL, _DIGEST if chosen else COMMIT, _ADVICE).folder
 
 
 @cache
-def _network(folder: Path, path: _steps.Path) -> Network:
-    return Network(folder, LAYER, path)
+def _network(
+    folder: Path, layers: int | None, path: _steps.Path, gpu: bool, identity: str = ""
+) -> Network:
+    """``identity`` tells apart the models that one folder has held."""
+    return Network(folder, layers, path, gpu)

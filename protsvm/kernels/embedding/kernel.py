@@ -11,11 +11,18 @@ from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.hits.hits import Precision, Rows
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import BaseKernel, Kernel
-from protsvm.kernels.embedding.embedder import Embedder
+from protsvm.kernels.embedding import inference
+from protsvm.kernels.embedding.checkpoint import Checkpoint
+from protsvm.kernels.embedding.store import embeddings
 from protsvm.kernels.index import Index, Statistics
 from protsvm.kernels.parameters import call, number
 
 _RESIDUES_PER_SECOND = 1000  # the 35M model on one core
+_BLOCK = 1024  # residues embedded and saved at a time
+_ADVICE = (
+    "Give the folder of the model that was used, or a Hugging Face name such as "
+    '"facebook/esm2_t12_35M_UR50D".'
+)
 
 
 def esm(
@@ -32,14 +39,14 @@ class EmbeddingKernel(BaseKernel):
     """``esm(...)``."""
 
     pairwise_table = False
-    overhead = 1.2e9  # PyTorch at work on the 35M model
+    overhead = 1.2e9  # the 35M model at work, with PyTorch if there is a GPU
 
     def __init__(self, model: str, revision: str | None, gamma: float) -> None:
         if not isinstance(model, str | os.PathLike) or not isinstance(revision, str | None):
             raise UsageError("model and revision must be text, in quotation marks")
         self._model, self._revision = os.fsdecode(model), revision
         self.gamma = number("gamma", gamma, 0, 1e6, above=True)
-        self._embedder = Embedder(self._model, revision)
+        self._checkpoint = Checkpoint(self._model, revision, _ADVICE)
         self.scaling: Floats | None = None
         """The mean (row 0) and the standard deviation (row 1) of each dimension."""
 
@@ -47,13 +54,19 @@ class EmbeddingKernel(BaseKernel):
         return call("esm", self._model, revision=self._revision, gamma=self.gamma)
 
     def vectors(self, sequences: Sequences) -> Floats:
-        """The embeddings as the model gives them."""
+        """The mean hidden states, over the residues and over the upper half of the layers."""
         if self.memo and (found := self.memo.find(sequences)) is not None:
             return self.memo.table[found]
-        return self._embedder.embed(sequences.strings())
+
+        def embed(some: Sequences) -> list[bytes]:
+            return [vector.tobytes() for vector in inference.upper_means(self._checkpoint, some)]
+
+        texts, recipe = sequences.strings(), ("upper-half mean", self._checkpoint.identity)
+        packed = dict(embeddings(texts, embed, recipe, _BLOCK))
+        return np.stack([np.frombuffer(packed[text], np.float32) for text in texts])
 
     def learn(self, sequences: Sequences) -> None:
-        self._revision = self._embedder.revision
+        self._revision = self._checkpoint.revision
         vectors = self.vectors(sequences).astype(np.float64)
         spread = vectors.std(axis=0)
         self.scaling = np.stack([vectors.mean(axis=0), np.where(spread > 1e-6, spread, 1)])
@@ -68,7 +81,7 @@ class EmbeddingKernel(BaseKernel):
             raise ValueError("the embedding's standard deviations must be positive")
 
     def table_name(self) -> str:
-        return call("esm", self._embedder.identity)
+        return call("esm", self._checkpoint.identity)
 
     def table_rows(self, pool: Sequences, start: int, stop: int) -> Floats:
         return self.vectors(pool.take(range(start, stop)))

@@ -17,10 +17,9 @@ import numpy as np
 from protsvm.base.archive import stored
 from protsvm.base.arrays import Array, Codes, Float32s, Ints
 from protsvm.base.files import checksum
-from protsvm.base.runtime import parallel_map, task
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.embedding import _steps, inference
-from protsvm.kernels.embedding.store import open_store
+from protsvm.kernels.embedding.store import embeddings
 
 POINT_SIZE = 256
 RADIUS = 200
@@ -55,31 +54,15 @@ def summarise(sequences: Sequences, *, keep: bool) -> Summaries:
     for i, text in enumerate(texts):
         copies.setdefault(text, []).append(i)
 
-    def fill(text: str, packed: bytes) -> None:
+    def embed(some: Sequences) -> list[bytes]:
+        return [_pack(rows, some[i]) for i, rows in enumerate(inference.states(some))]
+
+    recipe = identity(), arithmetic, inference.steps().name
+    for text, packed in embeddings(copies, embed, recipe, _BLOCK[arithmetic], on_disk=keep):
         for i in copies[text]:
             points[i] = np.frombuffer(packed, np.float16, POINT_SIZE)
             rows = vectors[sequences.offsets[i] : sequences.offsets[i + 1]]
             rows.ravel()[:] = np.frombuffer(packed, np.int8)[points[i].nbytes :]
-
-    def embed(block: list[str]) -> list[tuple[str, bytes]]:
-        some = Sequences.from_clean(block)
-        return [(block[i], _pack(rows, some[i])) for i, rows in enumerate(inference.states(some))]
-
-    with open_store(identity(), arithmetic, inference.steps().name, on_disk=keep) as store:
-        missing = []
-        for text in copies:
-            if packed := store.get(text):
-                fill(text, packed)
-            else:
-                missing.append(text)
-        if missing:
-            missing.sort(key=len)
-            with task("Embedding", sum(map(len, missing))) as advance, inference.one_blas_thread():
-                for done in parallel_map(embed, _blocks(missing, _BLOCK[arithmetic])):
-                    store.put(done)
-                    for text, packed in done:
-                        fill(text, packed)
-                        advance(len(text))
     return Summaries(points, vectors)
 
 
@@ -116,15 +99,3 @@ def _unit(rows: Float32s) -> Float32s:
 def _projection() -> dict[str, Float32s]:
     with np.load(PROJECTION) as arrays:
         return {name: arrays[name].astype(np.float32) for name in arrays}
-
-
-def _blocks(texts: list[str], residues: int) -> list[list[str]]:
-    blocks: list[list[str]] = []
-    room = 0
-    for text in texts:
-        if len(text) >= room:
-            blocks.append([])
-            room = residues
-        blocks[-1].append(text)
-        room -= len(text)
-    return blocks

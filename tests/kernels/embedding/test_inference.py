@@ -23,10 +23,8 @@ def texts(small):
 
 
 @pytest.fixture(scope="module")
-def expected(esm_model, texts):
-    import torch
-    import transformers
-
+def expected(texts):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
     tokenizer = transformers.AutoTokenizer.from_pretrained(inference.MODEL)
     network = transformers.AutoModel.from_pretrained(inference.MODEL).eval()
     with torch.no_grad():
@@ -59,7 +57,8 @@ def test_states_equal_those_of_transformers(name, language_model, texts, expecte
 
 def test_the_route_of_a_gpu_gives_the_same_states_on_a_cpu(texts, expected, monkeypatch):
     monkeypatch.setattr(inference, "_has_gpu", lambda: True)
-    monkeypatch.setattr(inference, "_network", None)
+    monkeypatch.setattr("protsvm.kernels.embedding.network._FloatDense", None)
+    monkeypatch.setenv("PROTSVM_ESM", "gpu")
     for found, wanted in zip(inference.states(encode(texts)), expected, strict=True):
         np.testing.assert_allclose(found, wanted, atol=2e-3)
 
@@ -171,6 +170,9 @@ def test_errors_say_what_to_do(embedded, monkeypatch, tmp_path):
 
     monkeypatch.setenv("PROTSVM_ESM_FOLDER", str(tmp_path))
     fails("must hold config.json")
+    monkeypatch.setenv("PROTSVM_ESM_FOLDER", str(tmp_path / "missing"))
+    fails("is not a folder")
+    monkeypatch.setenv("PROTSVM_ESM_FOLDER", str(tmp_path))
     monkeypatch.setitem(sys.modules, "safetensors", None)
     fails(r'pip install "\.\[sensitive\]"')
     (store,) = tmp_path.glob("esm/*.sqlite")
@@ -186,7 +188,7 @@ def test_a_folder_serves_without_the_hub(language_model, monkeypatch):
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     inference._folder.cache_clear()
-    with pytest.raises(protsvm.ProtsvmError, match=r"no network.*PROTSVM_ESM_FOLDER"):
+    with pytest.raises(protsvm.ProtsvmError, match=r"OSError.*PROTSVM_ESM_FOLDER"):
         inference.weights()
     monkeypatch.setenv("PROTSVM_ESM_FOLDER", str(language_model))
     assert inference.weights() == language_model

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define MAX_LANES 16
-#define MAX_HEAD 32    /* the most dimensions of an attention head, which are a multiple of 8 */
+#define MAX_HEAD 128   /* the most dimensions of a head, a multiple of 8; with VNNI, 32 */
 #define ROTATED 32     /* inputs that one Hadamard rotation mixes */
 #define TILE_ROWS 8    /* the int8 product works on tiles of this many rows ... */
 #define TILE_WIDTH 48  /* ... and outputs */
