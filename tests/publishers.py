@@ -140,8 +140,8 @@ def publish_pfam(folder, families, features=None):
 
 def publish_amr(folder, nodes, proteins):
     """``nodes`` has a parent, class, subclass and name by id. A protein is a FASTA entry."""
-    lines = ["#node_id\tparent_node_id\tgene_symbol\thmm_id\tclass\tsubclass\tfamily_name"]
-    lines += ["\t".join([node, up, node, "-", *rest]) for node, (up, *rest) in nodes.items()]
+    lines = ["#node_id\tparent_node_id\tgene_symbol\thmm_id\tsubtype\tclass\tsubclass\tfamily_name"]
+    lines += ["\t".join([node, up, node, "-", "AMR", *rest]) for node, (up, *rest) in nodes.items()]
     save(folder / "fam.tsv", lines)
     save(folder / "AMRProt.fa", fasta((header, text + "*") for header, text in proteins))
     save(folder / "version.txt", ["2026-05-15.1"])

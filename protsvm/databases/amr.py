@@ -15,9 +15,10 @@ from protsvm.io.encoded import Sequences
 from protsvm.io.labelled import Labelled
 from protsvm.io.labels import Labels
 
-_TITLES = ("#node_id", "parent_node_id", "hmm_id", "class", "subclass", "family_name")
-_ROOT = "ALL"
+_TITLES = ("#node_id", "parent_node_id", "hmm_id", "subtype", "class", "subclass", "family_name")
 _REFERENCES = ("mutation", "susceptible")
+"""The mechanisms of ordinary proteins, in which AMRFinderPlus looks for mutations."""
+_NO_RESISTANCE = "not a resistance gene"
 
 
 class _Protein(NamedTuple):
@@ -56,7 +57,14 @@ def read(version: Path | None, hierarchy: Path, fasta: Path) -> tuple[Labelled, 
             parents[each.allele] = each.node
             names[each.allele] = _described(each.name, each.drug_class, each.subclass)
         if each.reportable == "0":
-            names[each.allele] = _described(each.name, "not counted as resistance", "")
+            names[each.allele] = _described(each.name, _NO_RESISTANCE, "")
+    # Without a label of its own, a host's folP would pass for sul, and its dfrB for dfrS1.
+    known = {each.sequence for each in genes}
+    for each in proteins:
+        if each.sequence not in known and ":" not in each.accession:  # which marks a mutant
+            label = f"{each.allele}_reference"
+            members[each.accession, each.sequence] = [label]
+            names[label] = _described(each.name, _NO_RESISTANCE, "")
     data = Labelled(
         [accession for accession, _ in members],
         Sequences.from_clean(sequence for _, sequence in members),
@@ -76,16 +84,18 @@ def _hierarchy(path: Path) -> tuple[dict[str, str], dict[str, str], set[str]]:
     titles, *rows = list(table_rows(path, len(_TITLES))) or [[]]
     if lacking := [title for title in _TITLES if title not in titles]:
         raise unexpected(path, f"it has no column {name_some(lacking)}")
+    cells = [dict(zip(titles, row, strict=False)) for row in rows]
+    # A heading such as METAL or VIRULENCE_Ecoli is no family: a likeness to a member says nothing.
+    headings = {"", "ALL", *(row.get(title) for row in cells for title in ("type", "subtype"))}
     parents, names, needed = {}, {}, set()
-    for row in rows:
-        cells = dict(zip(titles, row, strict=False))
-        node, parent, hmm, drug_class, subclass, name = (cells.get(each, "") for each in _TITLES)
-        names[node] = _described(name, drug_class, subclass)
-        if parent not in ("", _ROOT):
+    for row in cells:
+        node, parent, hmm, kind, drug_class, subclass, name = (row.get(t, "") for t in _TITLES)
+        names[node] = _described(name, drug_class or kind, subclass)
+        if parent.partition("_")[0] not in headings:
             parents[node] = parent
-        if hmm == "-" and node != _ROOT:
+        if hmm == "-":
             needed.add(node)
-    return parents, names, needed - set(parents.values())
+    return parents, names, needed - {row.get("parent_node_id") for row in cells}
 
 
 def _proteins(path: Path) -> Iterator[_Protein]:

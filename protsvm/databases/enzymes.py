@@ -46,7 +46,7 @@ def read(reldate: Path, classes: Path, entries: Path, fasta: Path) -> tuple[Labe
                 raise ProtsvmError(record.fault)
             records.append(replace(record, id=match[1], description=""))
             labels.append(";".join(own))
-    if len(numbers) > (len(records) / 10 if packed else 0):
+    if len(numbers) > (len(records) / 9 if packed else 0):
         raise cut_off(fasta, f"it lacks {len(numbers):,} of the proteins in {entries.name}")
     if numbers:
         warn(
