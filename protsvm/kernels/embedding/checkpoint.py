@@ -35,7 +35,7 @@ class Checkpoint:
     @cached_property
     def folder(self) -> Path:
         """Where the files are, after a download that is made once."""
-        _require_extra()
+        require_extra()
         if (folder := Path(self._name)).is_dir():
             if self.revision != self._digest:
                 raise ProtsvmError(
@@ -66,7 +66,7 @@ class Checkpoint:
         return hashlib.sha256("".join(sums).encode()).hexdigest()
 
     def _fetch(self, file: str, revision: str | None) -> Path:
-        _require_extra()
+        require_extra()
         from huggingface_hub import hf_hub_download
 
         try:
@@ -78,7 +78,8 @@ class Checkpoint:
             ) from None
 
 
-def _require_extra() -> None:
+def require_extra() -> None:
+    """Say what to install, if it is missing."""
     if not all(map(importlib.util.find_spec, ("safetensors", "huggingface_hub"))):
         raise ProtsvmError(
             "the language model needs safetensors and huggingface_hub. In a clone of protsvm, "

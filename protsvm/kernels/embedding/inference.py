@@ -18,7 +18,7 @@ from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.base.runtime import stop_flag
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.embedding import _steps
-from protsvm.kernels.embedding.checkpoint import Checkpoint
+from protsvm.kernels.embedding.checkpoint import Checkpoint, require_extra
 from protsvm.kernels.embedding.network import Network
 from protsvm.kernels.embedding.windows import windows
 
@@ -72,6 +72,7 @@ def upper_means(model: Checkpoint, sequences: Sequences) -> Iterator[Float32s]:
 
 def weights() -> Path:
     """The model's folder: ``PROTSVM_ESM_FOLDER``, or a download that is made once."""
+    require_extra()
     return _folder(os.environ.get("PROTSVM_ESM_FOLDER"))
 
 
