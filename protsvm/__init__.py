@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from protsvm.estimators.evaluation import evaluate
     from protsvm.estimators.models import build_model, export_model, update_model
     from protsvm.estimators.transformer import KernelTransformer
-    from protsvm.io.fasta import Record, read_fasta
+    from protsvm.io.fasta import Record, read_fasta, read_proteins
     from protsvm.io.sample import load_sample
     from protsvm.kernels.algebra import poly, raw, rbf, sigmoid
     from protsvm.kernels.base import Kernel
@@ -54,6 +54,7 @@ __all__ = [
     "raw",
     "rbf",
     "read_fasta",
+    "read_proteins",
     "sigmoid",
     "spectrum",
     "update_model",
@@ -76,7 +77,7 @@ _HOMES = {
     "estimators.evaluation": "evaluate",
     "estimators.transformer": "KernelTransformer",
     "base.runtime": "use_threads",
-    "io.fasta": "Record read_fasta",
+    "io.fasta": "Record read_fasta read_proteins",
     "io.sample": "load_sample",
     "svm.estimators": "NearestClassMean OneVsRestSVM",
     "svm.mercer": "check_mercer",

@@ -6,11 +6,15 @@ from pathlib import PurePath
 from protsvm.base.errors import UsageError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-FASTA = (
-    *(".fa", ".fasta", ".faa", ".fas", ".fsa", ".fst", ".pep", ".aa", ".prot"),
-    *(".afa", ".mfa", ".aln", ".a2m", ".a3m", ".pir"),
+FASTA = (".fa", ".fasta", ".faa", ".fas", ".fsa", ".fst", ".pep", ".aa", ".prot")
+ALIGNMENT = (
+    *(".afa", ".mfa", ".aln", ".a2m", ".a3m", ".pir", ".clw", ".clustal"),
+    *(".sto", ".stk", ".sth", ".stockholm"),
 )
-STOCKHOLM = (".sto", ".stk", ".sth", ".stockholm")
+DNA = (".fna", ".ffn")
+ANNOTATION = (".gb", ".gbk", ".gbf", ".gbff", ".genbank", ".embl", ".gff", ".gff3")
+SEQUENCES = (*FASTA, *ALIGNMENT, *DNA, *ANNOTATION)
+"""The files that a folder stands for."""
 
 TABLE = ("tsv", "csv", "xlsx")
 """The formats of a table of results."""
@@ -22,6 +26,7 @@ _ENDINGS = {
     "csv": (".csv",),
     "xlsx": (".xlsx",),
     "gff3": (".gff3", ".gff"),
+    "fasta": (".faa", *FASTA),
     "libsvm": (".libsvm", ".svm"),
     "npy": (".npy",),
     "html": (".html", ".htm"),
@@ -32,13 +37,13 @@ _ENDINGS = {
 _BINARY = ("xlsx", "npy", "protsvm")
 _TAKEN = {
     *(ending for endings in _ENDINGS.values() for ending in endings if ending != ".txt"),
-    *(*COMPRESSED, *FASTA, *STOCKHOLM),
+    *(*COMPRESSED, *SEQUENCES),
     *(".7z", ".bgz", ".br", ".gzip", ".lz4", ".lzma", ".rar", ".tar", ".tgz", ".z", ".zstd"),
     *(".arrow", ".db", ".feather", ".h5", ".hdf5", ".mat", ".mtx", ".npz", ".parquet", ".sqlite"),
     *(".joblib", ".onnx", ".pickle", ".pkl", ".pt", ".rdata", ".rds", ".safetensors"),
     *(".docx", ".ods", ".xls", ".xlsb", ".xlsm", ".jpg", ".pdf", ".png", ".svg"),
     *(".jsonl", ".ndjson", ".toml", ".xml", ".yaml", ".yml"),
-    *(".bam", ".bed", ".embl", ".fastq", ".fq", ".gb", ".gbk", ".gtf", ".hmm", ".sam", ".vcf"),
+    *(".bam", ".bed", ".fastq", ".fq", ".gtf", ".hmm", ".sam", ".vcf"),
 }
 """Endings that promise some format. Any other says nothing."""
 

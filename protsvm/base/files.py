@@ -1,6 +1,7 @@
 """Reading text, and writing files whole or not at all."""
 
 import hashlib
+import io
 import json
 import os
 import secrets
@@ -8,9 +9,8 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -21,6 +21,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_LINE = 1_000_000
 
+_BLOCK = 2**17  # characters
 _MAX_LINKS = 40
 _TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "surrogateescape", "newline": ""}
 _watchers: dict[Path, set[Path]] = {}
@@ -28,26 +29,47 @@ _watchers: dict[Path, set[Path]] = {}
 
 
 def read_lines(path: PathLike) -> Iterator[str]:
-    """Yield the lines of a UTF-8 file, plain or compressed. ``-`` is standard input.
+    """Yield the lines of a UTF-8 file, plain or compressed. ``-`` is standard input."""
+    return split_lines(path, read_blocks(path))
+
+
+def split_lines(path: PathLike, blocks: Iterable[str]) -> Iterator[str]:
+    """The lines of :func:`read_blocks`."""
+    count = 0
+    for block in blocks:
+        lines = io.StringIO(block).readlines()
+        if lines and len(lines[-1]) > MAX_LINE:
+            raise ProtsvmError(
+                f"{path}, line {count + len(lines)}: longer than the limit of {MAX_LINE:,} "
+                "characters"
+            )
+        count += len(lines)
+        yield from lines
+
+
+def read_blocks(path: PathLike, opener: Callable[[], IO[bytes]] | None = None) -> Iterator[str]:
+    """Yield a file's text in blocks. Each ends with a line, unless that is over ``MAX_LINE``.
 
     Bytes that are not UTF-8 pass through as lone surrogates, and are written back as they came.
+    ``opener`` gives the bytes of a file that lies in an archive.
     """
     from xopen import xopen
 
     try:
-        with xopen(path, "rt", threads=0, encoding="utf-8-sig", errors="surrogateescape") as file:
-            for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
-                # ColabFold and MMseqs2 put one zero byte between alignments.
-                if "\0" in line and "\0" in (line := line.removeprefix("\0")):
+        source = opener() if opener else path
+        with xopen(source, "rt", threads=0, encoding="utf-8-sig", errors="surrogateescape") as file:
+            while block := file.read(_BLOCK):
+                block += file.readline(MAX_LINE + 1)
+                if "\0" in block:  # ColabFold and MMseqs2 put one between alignments
+                    block = block.replace("\n\0", "\n").removeprefix("\0")
+                if "\0" in block:
                     raise ProtsvmError(
-                        f"{path}, line {number}: zero bytes. Is the file UTF-16, a workbook or "
-                        "another binary format? Save it as plain UTF-8 text."
+                        f"{path} is a zip file. Unpack it, or name it *.xlsx if it is a workbook."
+                        if block.startswith("PK\3\4")
+                        else f"{path} holds zero bytes. Is it UTF-16, or a binary format? "
+                        "Save it as plain UTF-8 text."
                     )
-                if len(line) > MAX_LINE:
-                    raise ProtsvmError(
-                        f"{path}, line {number}: longer than the limit of {MAX_LINE:,} characters"
-                    )
-                yield line
+                yield block
     except ProtsvmError:
         raise
     except Exception as error:  # each decompressor has an error class of its own

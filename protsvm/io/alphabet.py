@@ -29,8 +29,8 @@ REDUCED = {
 }
 
 _LAYOUT = re.compile(r"[\s0-9\ufeff\u200b]+")
-_GAPS = re.compile(r"[-.]+")
-_FOREIGN = re.compile(r"[^A-Za-z*]")
+_GAP_BITS = bytes(b"01"[byte in b"-."] for byte in range(256))
+_FOREIGN = re.compile(r"[^A-Za-z*.-]")
 _MESSAGE = re.compile(
     r"(?i:error|forbidden|unauthori[sz]ed|(?:sequence)?unavailable|notfound|none|null|unknown)\.?"
 )
@@ -42,26 +42,36 @@ class Cleaned(NamedTuple):
     """A sequence without its layout, and what was met in it."""
 
     sequence: str
-    had_gaps: bool = False
+    gaps: int = 0
+    """If it had gaps: in binary a 1, and then a digit for each column that is 1 at a gap."""
     foreign: str | None = None
     """The first character that has no place in a protein, or a line that is in words."""
 
 
-def clean(*lines: str) -> Cleaned:
-    """Drop spaces, position numbers, gaps and a final stop, and turn to upper case."""
-    text = "".join(lines)
-    letters = text.encode(errors="replace").removesuffix(b"*")
-    if letters.isalpha() and letters.isupper() and len(text) > _LONGEST_WORD:
-        return Cleaned(text.removesuffix("*"))
-    text = _LAYOUT.sub("", text).removesuffix(".")
-    sequence = _GAPS.sub("", text)
-    if foreign := _FOREIGN.search(sequence):
-        return Cleaned("", foreign=foreign.group())
-    if text in ("nan", "NaN"):  # as one line of many, it could be residues
-        return Cleaned("", foreign=text)
-    if words := next(filter(_is_in_words, "\n".join(lines).splitlines()), None):
-        return Cleaned("", foreign=words.strip()[:60])
-    return Cleaned(sequence.rstrip("*").upper(), had_gaps=len(sequence) < len(text))
+def clean(text: str) -> Cleaned:
+    """Drop spaces, position numbers, gaps and a final stop, and turn to upper case.
+
+    >>> sequence, gaps, _ = clean("1 mk-v..l*")
+    >>> sequence, bin(gaps)
+    ('MKVL', '0b100101101')
+    """
+    row = text.replace("\n", "").encode(errors="replace")
+    letters = row.removesuffix(b"*")
+    if letters.isalpha() and letters.isupper() and len(letters) > _LONGEST_WORD:
+        return Cleaned(letters.decode())
+    if "\n" in text or len(row) <= _LONGEST_WORD or not row.translate(None, b"-.").isalpha():
+        bare = _LAYOUT.sub("", text)
+        if foreign := _FOREIGN.search(bare):
+            return Cleaned("", foreign=foreign.group())
+        if bare in ("nan", "NaN"):  # as one line of many, it could be residues
+            return Cleaned("", foreign=bare)
+        if words := next(filter(_is_in_words, text.splitlines()), None):
+            return Cleaned("", foreign=words.strip()[:60])
+        row = bare.encode()
+    columns = row.rstrip(b"*-.").ljust(len(row), b"-")  # a final stop leaves its column empty
+    has_gaps = b"-" in row or b"." in row[:-1]
+    gaps = int(b"1" + columns.translate(_GAP_BITS), 2) if has_gaps else 0
+    return Cleaned(columns.translate(None, b"-.").upper().decode(), gaps)
 
 
 def _is_in_words(line: str) -> bool:

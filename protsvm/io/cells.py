@@ -4,7 +4,7 @@ import csv
 import re
 import warnings
 import zipfile
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
@@ -22,6 +22,7 @@ DELIMITERS = "\t,; "
 MAX_WORKBOOK = 2_000_000_000  # bytes, unpacked
 
 _MAX_CELL_LINES = 2000  # enough for the longest sequence, wrapped
+_MERGED = re.compile(rb"mergeCell\s+ref=.([A-Z]+\d+:[A-Z]+\d+)")
 _INVISIBLE = dict.fromkeys(map(ord, "\x1a\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
 _BLANKS = dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " ")
 _PLAIN = _INVISIBLE | _BLANKS
@@ -140,12 +141,36 @@ def _loose_cell(delimiter: str) -> re.Pattern[str]:
 def _sheet_lines(path: PathLike, sheet: Any) -> Iterator[str]:
     sheet.reset_dimensions()  # some programs state them wrongly
     try:
-        for values in sheet.values:
-            texts = ("" if value is None else " ".join(str(value).split()) for value in values)
+        merged, held = _merged_down(sheet), dict[int, tuple[int, str]]()
+        for row, values in enumerate(sheet.values, 1):
+            texts = ["" if value is None else " ".join(str(value).split()) for value in values]
+            held |= {column: (last, cell(texts, column)) for column, last in merged.get(row, ())}
+            for column, (last, text) in held.items():
+                if row <= last:
+                    texts += [""] * (column + 1 - len(texts))
+                    texts[column] = text
             cells = ('"{}"'.format(t.replace('"', '""')) if '"' in t else t for t in texts)
             yield "\t".join(cells) + "\n"
     except Exception as error:
         raise _unreadable(path, error) from error
+
+
+def _merged_down(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By its first row, the column and the last row of each merged cell.
+
+    openpyxl gives them only for a sheet that it holds whole in memory.
+    """
+    from openpyxl.utils import range_boundaries
+
+    found, rest = defaultdict(list), b""
+    with sheet._get_source() as xml:
+        while block := xml.read(2**20):
+            whole, _, rest = (rest + block).rpartition(b"<")
+            for reference in _MERGED.findall(whole):
+                column, first, _, last = range_boundaries(reference.decode())
+                found[first].append((column - 1, last))
+            rest = rest[:100]
+    return found
 
 
 def _unreadable(path: PathLike, error: Exception) -> ProtsvmError:

@@ -30,6 +30,11 @@ def is_id_title(text: str) -> bool:
     return len(text) < 100 and bool(_ID_TITLE.fullmatch(title(text)))
 
 
+def id_shape(name: str) -> str:
+    """What ids that differ only in their numbers share."""
+    return re.sub(r"\d+", "\0", name)
+
+
 def holds_row_numbers(header: Sequence[str], rows: Sequence[Sequence[str]], column: int) -> bool:
     """Whether a column is of rising whole numbers, or of distinct ones without a real title."""
     texts = [cell(cells, column) for cells in rows]

@@ -1,24 +1,23 @@
-"""What the reader of each format yields, and the readers of FASTA's and Stockholm's lines."""
+"""What the reader of each format yields, and the reader of FASTA's text."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from protsvm.base.endings import split_name
 from protsvm.base.errors import ProtsvmError, name_some
 from protsvm.base.runtime import warn
 from protsvm.io.alphabet import MAX_LENGTH, clean
+from protsvm.io.genes import Gene
 
 MAX_HEADER = 100_000
-STOCKHOLM_TITLES = ("family", "ID", "AC", "DE")
 
-_MAX_RECORD = 10 * MAX_LENGTH  # characters, with gaps, spaces and position numbers
+_MAX_RECORD = 11 * MAX_LENGTH  # characters, with the header, gaps, spaces and position numbers
+_HEADER_MARK = re.compile(r"\n[ \t\f\xa0\ufeff\x1a]*+>")
 _PIR = re.compile(r"(?:P1|F1|D[1LC]|R[LC]|N[13]|XX);")
 _PIR_RESIDUES = re.compile(r"[A-Z*.-]{30,}|[A-Z.-]+\*")
 _PIR_NOTE = re.compile(r"[A-Z];")
 _A3M_ANNOTATION = re.compile(r"(?:ss_(?:pred|conf|dssp|cons)|sa_dssp|aa_(?:dssp|pred))(?!\S)")
-_STOCKHOLM_GAPS = str.maketrans("", "", ".-_~")
 
 
 class Fields(NamedTuple):
@@ -32,15 +31,17 @@ class Entry(NamedTuple):
     """A sequence as it is written."""
 
     header: str
-    lines: list[str]
+    text: str
     fields: Fields | None = None
     header_is_id: bool = False
     """Whether spaces in the header belong to the id, as in a table's cell."""
+    gene: Gene | None = None
+    locus: str = ""
 
 
-def fasta_entries(source: str, lines: Iterable[str]) -> Iterator[Entry]:
+def fasta_entries(source: str, blocks: Iterable[str]) -> Iterator[Entry]:
     """The proteins of FASTA, and of the formats that look like it: PIR, A3M and MMseqs2's."""
-    entries = _grouped(source, lines)
+    entries = split_fasta(source, blocks, _MAX_RECORD, f"{MAX_LENGTH:,} residues")
     head = list(islice(entries, 2))
     entries = chain(head, entries)
     if len(head) == 2 and _opens_cluster(*head):
@@ -55,52 +56,52 @@ def fasta_entries(source: str, lines: Iterable[str]) -> Iterator[Entry]:
         warn(f"{source}: {len(skipped):,} A3M annotations are skipped: {name_some(skipped)}")
 
 
-def stockholm_entries(source: str, lines: Iterable[str]) -> Iterator[Entry]:
-    """The rows of each alignment. Its ``ID`` or ``AC``, or else the file, names their family.
+def split_fasta(source: str, blocks: Iterable[str], most: int, limit: str) -> Iterator[Entry]:
+    """Each header with its lines, of ``most`` characters at most. The first must be a header.
 
-    Biopython's ``AlignIO`` drops those two, and ``Bio.Align`` reads no interleaved blocks.
+    Biopython's parsers drop or misname records after a comment or a byte order mark, and hold a
+    record of any size, so the text is split here.
     """
-    rows: dict[str, list[str]] = {}
-    features: dict[str, str] = {}
-    descriptions: dict[str, str] = {}
-    count = 0
-    for number, line in enumerate(lines, 1):
-        mark, *words = line.replace("\ufeff", "").replace("\x1a", "").split() or ["#"]
-        if mark == "//":
-            count += 1
-            name = split_name(source)[0] + (f"-{count}" if count > 1 else "")
-            known = [features.get(key, "") for key in STOCKHOLM_TITLES[1:]]
-            fields = Fields(STOCKHOLM_TITLES, (known[0] or known[1] or name, *known))
-            for own, parts in rows.items():
-                text = "".join(parts).translate(_STOCKHOLM_GAPS)
-                yield Entry(f"{own} {descriptions.get(own, '')}", [text], fields)
-            rows, features, descriptions = {}, {}, {}
-        elif mark == "#=GF" and words:
-            features.setdefault(words[0], " ".join(words[1:]))
-        elif mark == "#=GS" and words[1:2] == ["DE"]:
-            descriptions.setdefault(words[0], " ".join(words[2:]))
-        elif mark == "#" and words[:1] == ["STOCKHOLM"] and rows:
-            break
-        elif mark[0] != "#":
-            if len(words) != 1:
-                raise ProtsvmError(f"{source}, line {number}: not a name and an aligned sequence")
-            rows.setdefault(mark, []).append(words[0])
-    if rows:
-        raise ProtsvmError(f'{source}: no "//" ends alignment {count + 1}. Is the file cut short?')
+    waiting: list[str] = []
+    size, newline, said_pir = 0, "\n", False
+    for block in chain(blocks, ["\n>"]):
+        rest, *records = _HEADER_MARK.split(newline + block)
+        newline = "\n" if block.endswith("\n") else ""
+        if waiting:
+            waiting.append(rest.removeprefix("\n") if waiting[-1].endswith("\n") else rest)
+            if (size := size + len(rest)) > most:
+                raise too_long(source, waiting[0][:MAX_HEADER], limit)
+        if not records:
+            continue
+        records[:0] = ["".join(waiting)] if waiting else []
+        waiting = [records.pop()]
+        size = len(waiting[0])
+        for record in records:
+            header, _, text = record.partition("\n")
+            if len(header := header.strip()) >= MAX_HEADER:
+                raise ProtsvmError(
+                    f"{locate(source, header)}: the header is longer than the limit of "
+                    f"{MAX_HEADER:,} characters"
+                )
+            if header[2:3] == ";" and _PIR.match(header) and (pir := _pir_entry(header, text)):
+                if not said_pir:
+                    said_pir = True
+                    warn(f"{source} is read as PIR: the line after a header is its title")
+                header, text = pir
+            if ";" in text or "#" in text or ">" in text or "\x1a" in text:
+                text = _without_comments(source, header, text)
+            yield Entry(header, text)
 
 
 def locate(source: str, header: str) -> str:
     """The file and the record, for a message."""
-    name = "".join(header.split()[:1])
+    name = "".join(header.split(maxsplit=1)[:1])
     return f'{source}, record "{name[:200]}"'
 
 
-def too_long(source: str, header: str) -> ProtsvmError:
+def too_long(source: str, header: str, limit: str = f"{MAX_LENGTH:,} residues") -> ProtsvmError:
     """The error for a sequence that is over the limit."""
-    return ProtsvmError(
-        f"{locate(source, header)}: longer than the limit of {MAX_LENGTH:,} residues. "
-        "Is it a genome or a contig?"
-    )
+    return ProtsvmError(f"{locate(source, header)}: longer than the limit of {limit}")
 
 
 def content(line: str) -> str:
@@ -109,53 +110,26 @@ def content(line: str) -> str:
     return "" if line[:1] in ";#" else line
 
 
-def _grouped(source: str, raw_lines: Iterable[str]) -> Iterator[Entry]:
-    """Yield each header with its sequence lines. The first line with content is a header.
+def _pir_entry(header: str, text: str) -> tuple[str, str] | None:
+    title, *lines = map(content, text.split("\n"))
+    if _PIR_RESIDUES.fullmatch(title) or not text:
+        return None
+    return f"{header[3:]} {title}", "\n".join(line for line in lines if not _PIR_NOTE.match(line))
 
-    Biopython's parsers drop or misname records after a comment or a byte order mark, and hold a
-    record of any size, so the lines are grouped here.
-    """
-    header: str | None = None
-    lines: list[str] = []
-    size = title_line = 0
-    is_pir = said_pir = False
-    for number, raw in enumerate(raw_lines, 1):
-        line = content(raw)
-        if number == title_line and header and not _PIR_RESIDUES.fullmatch(line) and raw[0] != ">":
-            header, is_pir = f"{header[3:]} {line}", True
-            if not said_pir:
-                said_pir = True
-                warn(f"{source} is read as PIR: the line after a header is its title")
-            continue
-        if not line or (is_pir and _PIR_NOTE.match(line)):
-            continue
-        if line[0] == ">":
-            if header is not None:
-                yield Entry(header, lines)
-            if len(line) > MAX_HEADER:
-                raise ProtsvmError(
-                    f"{source}, line {number}: the header is longer than the limit of "
-                    f"{MAX_HEADER:,} characters"
-                )
-            header, lines, size, is_pir = line[1:].lstrip(), [], 0, False
-            title_line = number + 1 if _PIR.match(header) else 0
-            continue
-        if ">" in line and clean(*lines, line.partition(">")[0]).foreign is None:
-            raise ProtsvmError(
-                f'{locate(source, header or "")}: ">" inside a sequence line. '
-                "Were two files joined without a final newline?"
-            )
-        size += len(line)
-        if size > _MAX_RECORD:
-            raise too_long(source, header or "")
-        lines.append(line)
-    if header is not None:
-        yield Entry(header, lines)
+
+def _without_comments(source: str, header: str, text: str) -> str:
+    text = "\n".join(map(content, text.split("\n")))
+    if ">" in text and clean(text.partition(">")[0]).foreign is None:
+        raise ProtsvmError(
+            f'{locate(source, header)}: ">" inside a sequence line. '
+            "Were two files joined without a final newline?"
+        )
+    return text
 
 
 def _opens_cluster(entry: Entry, following: Entry) -> bool:
     """MMseqs2 writes a representative's id alone, and then the representative."""
-    if entry.lines or len(entry.header.split()) != 1 or not following.lines:
+    if entry.text.strip() or len(entry.header.split()) != 1 or not following.text.strip():
         return False
     name, first = entry.header.split()[0], "".join(following.header.split()[:1])
     return name == first or name in first.split("|")

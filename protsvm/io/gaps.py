@@ -1,7 +1,7 @@
 """Where the gaps stood in sequences that came as rows of an alignment."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from protsvm.base.archive import stored, stored_starts
 from protsvm.base.arrays import Array, Ints, spans
 
-_RUN = re.compile("-+")
+_BATCH = 10_000  # rows
 
 
 class Gaps(NamedTuple):
@@ -27,12 +27,16 @@ class Gaps(NamedTuple):
     @classmethod
     def of(cls, rows: Iterable[str]) -> Self:
         """From rows in which a gap is ``-``. A sequence that was not aligned may be empty."""
-        found = [np.array([m.span() for m in _RUN.finditer(row)], np.int32) for row in rows]
-        starts = np.cumsum([0, *map(len, found)], dtype=np.int64)
-        first, stop = np.concatenate([np.zeros((0, 2), np.int32), *filter(len, found)]).T
-        before = np.append(0, np.cumsum(stop - first))
-        earlier = before[:-1] - np.repeat(before[starts[:-1]], np.diff(starts))
-        return cls(starts, (first - earlier).astype(np.int32), stop - first)
+        rows, parts = iter(rows), [cls.none(0)]
+        while batch := list(islice(rows, _BATCH)):
+            text = np.frombuffer(f" {' '.join(batch)} ".encode(), np.uint8)
+            first, stop = np.flatnonzero(np.diff(text == ord("-"))).reshape(-1, 2).T
+            bounds = np.cumsum([0, *(len(row) + 1 for row in batch)])
+            starts, before = np.searchsorted(first, bounds), np.append(0, np.cumsum(stop - first))
+            earlier = before[:-1] + np.repeat(bounds[:-1] - before[starts[:-1]], np.diff(starts))
+            places, lengths = (first - earlier).astype(np.int32), (stop - first).astype(np.int32)
+            parts.append(cls(starts, places, lengths))
+        return cls.join(parts)
 
     @classmethod
     def none(cls, count: int) -> Self:

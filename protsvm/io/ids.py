@@ -6,8 +6,9 @@ ranges do not disagree.
 """
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
+from typing import TypeVar
 
 from protsvm.base.errors import name_some
 from protsvm.base.runtime import warn
@@ -23,6 +24,8 @@ _BETWEEN_ITEMS = str.maketrans(dict.fromkeys(",'[]", " "))
 _ACCESSION = re.compile(r"\d{5}\.\d+(?![\w.])")
 _MAX_SHARED = 64  # ids with one field, beyond which it tells nothing
 _BLOCK = 2000
+
+_T = TypeVar("_T")
 
 
 class IdIndex:
@@ -43,6 +46,23 @@ class IdIndex:
                 return True
         fields = _bare(text.replace("\n", " ")).split()
         return not (self.known.isdisjoint(fields) and self._by_field.keys().isdisjoint(fields))
+
+    def matched(
+        self, where: str, rows: Callable[[], Iterable[tuple[int, str, _T]]]
+    ) -> Iterator[tuple[int, str, _T]]:
+        """The rows, of a line number, a name and a value, that name a sequence, with its id.
+
+        A near match comes last, and only for a sequence that no row names exactly.
+        """
+        taken, others = [], []
+        for row in rows():
+            if row[1] in self.known:
+                taken.append(row[1])
+                yield row
+            else:
+                others.append(row[1])
+        if others and (near := self.match(where, others, set(taken))):
+            yield from ((line, near[name], value) for line, name, value in rows() if name in near)
 
     def match(self, where: str, names: Sequence[str], taken: Set[str]) -> dict[str, str]:
         """The id for each name that nearly matches just one, if that is not ``taken``.

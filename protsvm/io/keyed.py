@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
+from typing import NamedTuple, Self
 
 from protsvm.base.errors import ProtsvmError, name_some
 from protsvm.base.files import PathLike
@@ -21,7 +22,7 @@ from protsvm.io.cells import (
     read_sheets,
     split_rows,
 )
-from protsvm.io.columns import holds_row_numbers, is_id_title, titled_columns
+from protsvm.io.columns import holds_row_numbers, id_shape, is_id_title, titled_columns
 from protsvm.io.ids import IdIndex
 
 MAX_TABLE = 500_000_000  # characters
@@ -35,33 +36,57 @@ _WORD = re.compile(r"\w[\w./:-]*", re.ASCII).fullmatch
 _COMMENT = ("# ", "#\t", "##", "#-")
 
 
+class Sheet(NamedTuple):
+    """The lines of a table, and the ids that it should name."""
+
+    where: str
+    lines: list[str]
+    ids: IdIndex
+
+    @classmethod
+    def open(cls, path: PathLike, ids: Sequence[str]) -> Self:
+        """A text file, or the first sheet of a workbook that has an id beside something else."""
+        sheets, index = read_sheets(path), IdIndex(ids)
+        for where, text in sheets.items():
+            sheet = cls(where, bounded(where, text), index)
+            if len(sheets) == 1:
+                return sheet
+            if any("\t" in line.strip() for line in sheet.lines_with_ids()):
+                warn(f"{where} is read, as the first that names a sequence; the others are not")
+                return sheet
+        return cls(str(path), [], index)
+
+    def lines_with_ids(self) -> Iterator[str]:
+        """Those that may hold one."""
+        for start in range(0, len(self.lines), _BLOCK):
+            block = self.lines[start : start + _BLOCK]
+            for line in block if self.ids.may_be_in(plain("".join(block))) else ():
+                if not line.startswith(_COMMENT) and self.ids.may_be_in(plain(line)):
+                    yield line
+
+
 class KeyedTable:
     """A table whose rows each name one sequence, or list several."""
 
     def __init__(
         self,
-        path: PathLike,
+        path: PathLike | Sheet,
         ids: Sequence[str],
         titles: Sequence[str] = (),
         value_column: int | None = None,
         separator: str | None = None,
     ) -> None:
         """``titles`` and ``value_column`` tell of the values. ``separator`` may occur in one."""
-        self.index = IdIndex(ids)
-        sheets = read_sheets(path)
-        for self.where, lines in sheets.items():
-            self._lines = _bounded(self.where, lines)
-            sample, self.is_sampled = self._sample_lines()
-            self.delimiter = max(DELIMITERS, key=lambda each: self._merit(sample, each, separator))
-            if rows := self._rows_with_ids(sample, self.delimiter):
-                break
-        else:
+        sheet = path if isinstance(path, Sheet) else Sheet.open(path, ids)
+        self.where, self.lines, self.index = sheet
+        sample, self.is_sampled = _sample(sheet.lines_with_ids())
+        self.delimiter = max(DELIMITERS, key=lambda each: self._merit(sample, each, separator))
+        if not (rows := self._rows_with_ids(sample, self.delimiter)):
             raise ProtsvmError(
-                f"{path}: no row names one of the sequences, whose ids are {name_some(ids, 3)}. "
-                "It needs an id and a value in each row, with tabs, commas or spaces between."
+                f"{self.where}: no row names one of the sequences, whose ids are "
+                f"{name_some(ids, 3)}. It needs an id and a value in each row, with tabs, commas "
+                "or spaces between."
             )
-        if len(sheets) > 1:
-            warn(f"{self.where} is read, as the first that names a sequence; the others are not")
         found = self._ids_by_column(rows)
         self.id_column = max(sorted(found), key=lambda column: len(found[column]))
         self.sample = [cells for cells in rows if self._ids_in(cell(cells, self.id_column))]
@@ -84,33 +109,16 @@ class KeyedTable:
         texts = (cell(cells, self.id_column) for cells in self.sample)
         return self.is_wide or any(len(self._names(text)) > 1 for text in texts)
 
-    def line(self, number: int) -> str:
-        """A line as it is written."""
-        return self._lines[number - 1]
-
     def matches(self, value_column: int | None = None) -> Iterator[tuple[int, str, list[str]]]:
-        """Yield a line number, an id and the cells, for each sequence that a row names.
-
-        A near match comes last, and only for a sequence that no row names exactly.
-        """
-        known, taken, others = self.index.known, [], []
-        for match in self._named(value_column):
-            if (name := match[1]) in known:
-                taken.append(name)
-                yield match
-            else:
-                others.append(name)
-        if others and (near := self.index.match(self.where, others, set(taken))):
-            for number, name, cells in self._named(value_column):
-                if name in near:
-                    yield number, near[name], cells
+        """Yield a line number, an id and the cells, for each sequence that a row names."""
+        return self.index.matched(self.where, lambda: self._named(value_column))
 
     def _named(self, value_column: int | None) -> Iterator[tuple[int, str, list[str]]]:
         known, column, wide = self.index.known, self.id_column, self.is_wide
         titles = {number for number, cells in self.lead if _count_filled(cells) < 2}
         header, nameless, described = list(map(plain, self._written_header)), [], []
         title, start = cell(header, column), max(titles, default=0)
-        for number, cells in split_rows(self._lines, self.delimiter):
+        for number, cells in split_rows(self.lines, self.delimiter):
             text = cells[column].strip() if column < len(cells) else ""
             if number <= self.header_line or not cells:
                 continue
@@ -126,6 +134,11 @@ class KeyedTable:
                         yield number, name, cells
             elif names := self._names(text := plain(text)):
                 if names[1:] and self._is_fasta_header(text, names[0]):
+                    if self.delimiter != "\t" and not header:
+                        raise ProtsvmError(
+                            f"{self.where}, line {number}: both spaces and {self.delimiter!r} "
+                            "follow the id. Put a tab between the id and its value."
+                        )
                     described += [number] * bool(self.index.find(names[0]))
                     del names[1:]
                 for name in names:
@@ -138,7 +151,7 @@ class KeyedTable:
             warn(f"{self.where}: {len(nameless):,} rows have no id: lines {name_some(nameless)}")
 
     def _rows(self) -> Iterator[Row]:
-        return (row for row in split_rows(self._lines, self.delimiter) if filled_width(row[1]))
+        return (row for row in split_rows(self.lines, self.delimiter) if filled_width(row[1]))
 
     def _names(self, text: str) -> list[str]:
         """The names in a cell, which is a list unless it is an id."""
@@ -158,23 +171,6 @@ class KeyedTable:
 
     def _ids_in(self, text: str) -> list[str]:
         return [found[0] for name in self._names(text) if (found := self.index.find(name))]
-
-    def _sample_lines(self) -> tuple[list[str], bool]:
-        """The first lines that may hold an id, and whether there may be more."""
-        sample, size = [], 0
-        for line in self._lines_with_ids():
-            sample.append(line)
-            size += len(line)
-            if len(sample) == _SAMPLE or (size > _SAMPLE_SIZE and len(sample) > 2):
-                return sample, True
-        return sample, False
-
-    def _lines_with_ids(self) -> Iterator[str]:
-        for start in range(0, len(self._lines), _BLOCK):
-            block = self._lines[start : start + _BLOCK]
-            for line in block if self.index.may_be_in(plain("".join(block))) else ():
-                if not line.startswith(_COMMENT) and self.index.may_be_in(plain(line)):
-                    yield line
 
     def _rows_with_ids(self, lines: list[str], delimiter: str) -> list[list[str]]:
         rows = (cells for line in lines for _, cells in split_rows([line], delimiter))
@@ -198,9 +194,6 @@ class KeyedTable:
         weight = 1.0
         if delimiter == " ":  # spaces also occur inside values
             weight, whole = 1 if widths == {2} else 0.5, 0
-        elif delimiter != "\t" and not whole:  # and so do commas, in HMMER's descriptions
-            is_even = len(widths) == 1 and len(rows) == len(sample)
-            weight = 1 if is_even and not buried and not any("  " in r[0] for r in rows) else 0.25
         return weight * len(rows), delimiter == "\t", delimiter != separator, -buried, whole
 
     def _ids_by_column(self, rows: Iterable[list[str]]) -> dict[int, set[str]]:
@@ -219,7 +212,7 @@ class KeyedTable:
     def _find_header(self, titles: Sequence[str]) -> Row:
         """The header, told from title rows above it and rows of absent sequences below it."""
         widths = {len(cells) for cells in self.sample}
-        shapes = {_shape(cell(cells, self.id_column)) for cells in self.sample}
+        shapes = {id_shape(cell(cells, self.id_column)) for cells in self.sample}
         rows = []
         for number, cells in self.lead:
             if self.delimiter == " " and cells[0].startswith("#"):
@@ -227,7 +220,7 @@ class KeyedTable:
                 if widths != {len(cells)} or cells[0].startswith("#-"):
                     continue  # titles with spaces in them, as HMMER's, fit no column
             name = cell(cells, self.id_column)
-            if not (_shape(name) in shapes and _shape(name) != name):
+            if not (id_shape(name) in shapes and id_shape(name) != name):
                 rows.append((number, cells))
         for number, cells in reversed(rows):
             named = titled_columns(cells, titles) or any(map(is_id_title, cells))
@@ -246,13 +239,8 @@ class KeyedTable:
         lengths, widths = (set(map(measure, self.sample)) for measure in (len, filled_width))
         if not self.header or lengths != {short} or max(widths) <= filled_width(self.header):
             return
-        is_quoted = self.line(self.header_line).startswith('"')
-        if self.id_column == 0 and 1 not in found and is_id_title(self.header[0]) and not is_quoted:
-            warn(
-                f"{self.where}: the header is one title short. It starts with the ids' title, so "
-                "the last column is taken to have none. --label-column N settles it."
-            )
-        else:
+        is_quoted = self.lines[self.header_line - 1].startswith('"')
+        if self.id_column or 1 in found or is_quoted or not is_id_title(self.header[0]):
             self.header = ["", *self.header]
 
     def _choose_id_column(
@@ -295,6 +283,17 @@ class KeyedTable:
         return not is_titled and len({plain(cells[0]) for cells in rows}) == len(rows)
 
 
+def _sample(lines: Iterable[str]) -> tuple[list[str], bool]:
+    """The first lines, and whether there may be more."""
+    sample, size = [], 0
+    for line in lines:
+        sample.append(line)
+        size += len(line)
+        if len(sample) == _SAMPLE or (size > _SAMPLE_SIZE and len(sample) > 2):
+            return sample, True
+    return sample, False
+
+
 def _count_filled(cells: list[str]) -> int:
     return sum(map(bool, map(plain, cells)))
 
@@ -303,11 +302,8 @@ def _is_comment(cells: list[str]) -> bool:
     return not cells or cells[0].strip() == "#" or cells[0].startswith(_COMMENT)
 
 
-def _shape(name: str) -> str:
-    return re.sub(r"\d+", "\0", name)
-
-
-def _bounded(where: str, lines: Iterator[str]) -> list[str]:
+def bounded(where: str, lines: Iterator[str]) -> list[str]:
+    """The lines of a table that is within the limits."""
     kept: list[str] = []
     size = 0
     while block := list(islice(lines, 100)):

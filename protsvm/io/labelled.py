@@ -17,7 +17,9 @@ from protsvm.io.fasta import Record, read_all
 from protsvm.io.folders import file_families, file_family
 from protsvm.io.gaps import Gaps
 from protsvm.io.labels import Labels
+from protsvm.io.marks import fragments_and_gaps
 from protsvm.io.names import read_names
+from protsvm.io.parents import read_parents
 from protsvm.io.tables import read_column
 
 
@@ -96,6 +98,7 @@ class LabelSource:
     separator: str | None = None
     hierarchy: str | None = None
     names: PathLike | None = None
+    parents: PathLike | None = None
 
     def __post_init__(self) -> None:
         choices = (self.table or self.column, self.from_files, self.pattern, self.level or self.cla)
@@ -110,13 +113,15 @@ class LabelSource:
             raise UsageError("--label-separator and --hierarchy cannot be a tab or a line break")
         if self.separator and self.separator == self.hierarchy:
             raise UsageError("--label-separator and --hierarchy must differ")
+        if self.parents and self.hierarchy:
+            raise UsageError("choose one of --label-parents and --hierarchy")
         if self.pattern:
             own_labels.compile_pattern(self.pattern)
 
     @property
     def files(self) -> list[PathLike | None]:
         """The files that will be read."""
-        return [self.table, self.cla, self.des, self.names]
+        return [self.table, self.cla, self.des, self.names, self.parents]
 
     def has_labels(self, records: Sequence[Record]) -> bool:
         """Whether an option or the records themselves give any labels."""
@@ -164,12 +169,17 @@ class LabelSource:
         if bare := [r.id for r, label in zip(records, labels, strict=True) if label is None]:
             warn(f"{len(bare):,} sequences have no label, and are left out: {name_some(bare)}")
         kept = [i for i, label in enumerate(labels) if label is not None]
+        taken, parents = [records[i] for i in kept], self.parents and read_parents(self.parents)
+        cells = (str(labels[i]) for i in kept)
         data = Labelled(
-            [records[i].id for i in kept],
-            Sequences.from_clean(records[i].sequence for i in kept),
-            Labels.of((str(labels[i]) for i in kept), self.separator, self.hierarchy),
+            [record.id for record in taken],
+            Sequences.from_clean(record.sequence for record in taken),
+            Labels.of(cells, self.separator, self.hierarchy, parents or None),
             scop.read_descriptions(self.des) if self.des else own_labels.descriptions(records),
+            *fragments_and_gaps(taken),
         )
+        if self.parents and max(map(len, map(data.labels.path, data.families)), default=2) < 2:
+            raise ProtsvmError(f"{self.parents} has no parent for {name_some(data.families, 3)}")
         if self.names:
             data.descriptions.update(read_names(self.names, data.labels))
         report_doubts(data.labels)

@@ -9,8 +9,9 @@ from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.base.files import printable
 from protsvm.base.runtime import warn
 from protsvm.io import columns
+from protsvm.io.alignments import STOCKHOLM_TITLES
 from protsvm.io.cells import cell
-from protsvm.io.entries import STOCKHOLM_TITLES, locate
+from protsvm.io.entries import locate
 from protsvm.io.fasta import Record
 from protsvm.io.tables import label_of
 

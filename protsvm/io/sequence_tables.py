@@ -8,10 +8,11 @@ from statistics import median
 from protsvm.base.errors import ProtsvmError, name_some
 from protsvm.base.runtime import warn
 from protsvm.io.alphabet import clean
-from protsvm.io.cells import DELIMITERS, Row, cell, filled_width, plain, split_rows
+from protsvm.io.cells import DELIMITERS, Row, cell, filled_width, plain, read_sheets, split_rows
 from protsvm.io.columns import (
     LABEL_TITLES,
     holds_row_numbers,
+    id_shape,
     is_id_title,
     title,
     titled_columns,
@@ -33,9 +34,23 @@ def table_entries(where: str, lines: Iterable[str]) -> Iterator[Entry] | None:
     if any(line.startswith(">") for line in head):
         return None  # FASTA, below something else
     for delimiter in DELIMITERS:
-        if layout := _layout(where, list(_filled(split_rows(head, delimiter)))):
-            return _entries(where, _filled(split_rows(chain(head, lines), delimiter)), *layout)
+        sample = list(_filled(split_rows(head, delimiter)))
+        if layout := _layout(where, sample):
+            spaced = median(len(cells) for _, cells in sample) * (delimiter == " ")
+            rows = _filled(split_rows(chain(head, lines), delimiter))
+            return _entries(where, rows, len(layout[1]) or spaced, *layout)
     return None
+
+
+def workbook_entries(source: str) -> Iterator[Entry]:
+    """Those of the first sheet that has any."""
+    sheets = read_sheets(source)
+    for where, lines in sheets.items():
+        if entries := table_entries(where, lines):
+            if len(sheets) > 1:
+                warn(f"{where} is read, as the first that holds sequences; the others are not")
+            return entries
+    raise ProtsvmError(f'{source}: no sheet has a column of proteins, titled "sequence"')
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -49,7 +64,7 @@ def _is_protein(text: str) -> bool:
 
 def _layout(where: str, rows: list[Row]) -> tuple[int, list[str], int | None, int] | None:
     """The first row's line, the titles, and the columns of the ids and of the sequences."""
-    start, header, found = _titled(rows) or _untitled(rows)
+    start, header, found = _titled(rows) or _untitled(where, rows)
     body = [cells for _, cells in rows[start:] if not cells[0].startswith("#")]
     if not found or not body:
         return None
@@ -88,12 +103,14 @@ def _titled(rows: list[Row]) -> tuple[int, list[str], list[int]] | None:
     return None
 
 
-def _untitled(rows: list[Row]) -> tuple[int, list[str], list[int]]:
-    """The same, by the look of the cells: long words in capitals."""
+def _untitled(where: str, rows: list[Row]) -> tuple[int, list[str], list[int]]:
+    """The same, by the look of the cells: long words."""
 
     def holds(cells: list[str], column: int) -> bool:
         text = cell(cells, column)
-        return text.isupper() and " " not in text and _is_protein(text)
+        return (
+            (text.isupper() or len(text) >= _USUAL_LENGTH) and " " not in text and _is_protein(text)
+        )
 
     table = [cells for _, cells in rows if len(cells) > 1]
     found = [
@@ -103,15 +120,44 @@ def _untitled(rows: list[Row]) -> tuple[int, list[str], list[int]]:
         and median(len(cell(cells, column)) for cells in table if holds(cells, column))
         >= _USUAL_LENGTH
     ]
-    if not found:
-        return 0, [], []
-    start = next(i for i, (_, cells) in enumerate(rows) if holds(cells, found[0]))
-    above = list(map(plain, rows[start - 1][1])) if start else []
-    return start, above if cell(above, found[0]) else [], found
+    if len(found) != 1:
+        return 0, [], found
+    column = found[0]
+    sure = [
+        i
+        for i, (_, cells) in enumerate(rows)
+        if holds(cells, column) and len(cell(cells, column)) >= _USUAL_LENGTH
+    ]
+    # The rows above the first sure one are data too, up to a header or a line of prose.
+    shapes = {each for i in sure for each in enumerate(map(id_shape, map(plain, rows[i][1])))}
+    for start in range(sure[0], 0, -1):
+        number, cells = rows[start - 1]
+        texts, own = list(map(plain, cells)), cell(cells, column)
+        alike = any("\0" in s and (c, s) in shapes for c, s in enumerate(map(id_shape, texts)))
+        has_titles = any(map(is_id_title, texts)) or titled_columns(texts, LABEL_TITLES)
+        is_alone = not own and sum(map(bool, texts)) == 1
+        if texts[0].startswith("#") and not has_titles:
+            continue
+        if alike or len(clean(own).sequence) >= _USUAL_LENGTH:
+            continue
+        if " " in "".join(texts) if is_alone else has_titles or own.istitle():
+            return start, texts if own else [], found
+        if own and not (own.isupper() and _is_protein(own)):
+            raise ProtsvmError(
+                f'{where}, line {number}: "{own[:60]}" could be a title or a sequence. Give the '
+                'table a header, with the title "sequence".'
+            )
+    return 0, [], found
 
 
 def _entries(
-    where: str, rows: Iterable[Row], first: int, header: list[str], key: int | None, column: int
+    where: str,
+    rows: Iterable[Row],
+    width: float,
+    first: int,
+    header: list[str],
+    key: int | None,
+    column: int,
 ) -> Iterator[Entry]:
     if key is None:
         warn(f"{where}: no column holds ids, so each sequence is named by its line")
@@ -122,9 +168,9 @@ def _entries(
         texts = list(map(plain, cells))
         if texts == header:
             continue
-        if header and filled_width(texts) > len(header):
+        if filled_width(texts) > width > 0:
             raise ProtsvmError(
-                f"{where}, line {number}: more cells than titles. Put a value that holds the "
+                f"{where}, line {number}: more cells than expected. Put a value that holds the "
                 "delimiter in quotation marks."
             )
         name = (key is not None and cell(texts, key)) or str(number)
@@ -133,4 +179,4 @@ def _entries(
             for place, text in enumerate(texts)
         ]
         name = " ".join(name.removeprefix(">").split())
-        yield Entry(name, cell(texts, column).splitlines(), Fields(header, rest), True)
+        yield Entry(name, cell(texts, column), Fields(header, rest), True)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,12 +13,12 @@ from protsvm.base.files import PathLike, printable
 from protsvm.base.runtime import warn
 from protsvm.io import columns
 from protsvm.io.cells import cell, filled_width, plain
-from protsvm.io.keyed import KeyedTable
+from protsvm.io.keyed import KeyedTable, Sheet
+from protsvm.io.tools import tool_labels
 
 LABEL_TITLES, GROUP_TITLES = columns.LABEL_TITLES, columns.GROUP_TITLES
 
 _NONE = ("", "-", "\N{EN DASH}", "\N{EM DASH}")
-_FEW_ROWS = 5
 
 
 def label_of(text: str, separator: str | None, where: str) -> str | None:
@@ -48,25 +48,40 @@ def read_column(
     Among several columns, the one with the title or the number ``column`` is read, or else one of
     ``titles``. With a ``separator``, the values of an id's rows are joined by it.
     """
-    number = columns.column_number(column or "")
-    named = [columns.title(column)] if column and number is None else []
-    table = KeyedTable(path, ids, [*titles, *named], number, separator)
-    reader = _ValueReader(table, column, titles, separator)
+    sheet = Sheet.open(path, ids)
     values: dict[str, str] = {}
     further = defaultdict[str, set[str]](set)
-    for line, name, cells in table.matches(reader.index):
-        value = reader.value(line, cells)
+    for line, name, value in _values(sheet, ids, column, titles, separator):
         if value is not None and (first := values.setdefault(name, value)) != value:
             if not separator:
                 several = ", or allow several labels with --label-separator ';'"
                 raise ProtsvmError(
-                    f'{table.where}, line {line}: "{name}" is both "{first}" and "{value}". '
+                    f'{sheet.where}, line {line}: "{name}" is both "{first}" and "{value}". '
                     f"Keep one row for each id{several * (titles is LABEL_TITLES)}."
                 )
             further[name].add(value)
     for name, more in further.items():
         values[name] = str(separator).join([values[name], *sorted(more)])
     return list(map(values.get, ids))
+
+
+def _values(
+    sheet: Sheet,
+    ids: Sequence[str],
+    column: str | None,
+    titles: Sequence[str],
+    separator: str | None,
+) -> Iterator[tuple[int, str, str | None]]:
+    if (hits := tool_labels(sheet, column)) is not None:
+        for line, name, text in sheet.ids.matched(sheet.where, lambda: hits):
+            yield line, name, label_of(text, separator, f"{sheet.where}, line {line}")
+        return
+    number = columns.column_number(column or "")
+    named = [columns.title(column)] if column and number is None else []
+    table = KeyedTable(sheet, ids, [*titles, *named], number, separator)
+    reader = _ValueReader(table, column, titles, separator)
+    for line, name, cells in table.matches(reader.index):
+        yield line, name, reader.value(line, cells)
 
 
 class _ValueReader:
@@ -93,10 +108,11 @@ class _ValueReader:
             self.index = _value_column(table, titles)
         is_last = self.index == self._width - 1
         self._runs_on &= is_last
-        after_text = self.index > 1 and bool(table.header) and table.delimiter in ",;"
+        after_text = self.index > 1 and bool(table.header) and table.delimiter != "\t"
+        is_by_number = columns.column_number(wanted or "") is not None
         self._may_slip = (
             ((is_last and (bool(table.header) or self._width == 2)) or after_text)
-            and min(lengths) <= self._width
+            and (min(lengths) <= self._width or not is_by_number)
             and not table.is_wide
         )
 
@@ -107,8 +123,9 @@ class _ValueReader:
                 text = self._table.delimiter.join(cells[self.index :])
             elif self._may_slip and cell(cells, self._width):
                 raise ProtsvmError(
-                    f"{self._table.where}, line {number}: more cells than in other rows. Put a "
-                    f"value that holds {self._table.delimiter!r} in quotation marks."
+                    f"{self._table.where}, line {number}: more cells than expected. Put a "
+                    f"value that holds {self._table.delimiter!r} in quotation marks, and give "
+                    "each column a title."
                 )
         if text not in self._seen:
             self._seen[text] = self._checked(text, number)
@@ -116,7 +133,9 @@ class _ValueReader:
 
     def _checked(self, text: str, number: int) -> str | None:
         table, where = self._table, f"{self._table.where}, line {number}"
-        is_open = text[:1] == '"' and table.line(number).count('"') % 2 and text.count('"') == 1
+        is_open = (
+            text[:1] == '"' and table.lines[number - 1].count('"') % 2 and text.count('"') == 1
+        )
         if is_open and table.delimiter != "\t":
             raise ProtsvmError(f"{where}: {text[:60]!r}. Is a quotation mark left open?")
         if table.is_wide:
@@ -158,17 +177,12 @@ def _value_column(table: KeyedTable, titles: Sequence[str]) -> int:
     for column in found if titles is GROUP_TITLES else ():
         if any(table.index.find(cell(cells, column)) for cells in table.sample):
             return column  # a cluster table names each group after one of its members
-    column = next((each for each in found if each > table.id_column), found[-1])
-    if table.lists_members:
-        column = found[0]
-    values, names = (
-        {cell(row, each) for row in table.sample} for each in (column, table.id_column)
+    spaces = " Put a tab before a value that holds spaces." * (table.delimiter == " ")
+    option = ", or pick it with --label-column N" * (titles is LABEL_TITLES and not spaces)
+    raise ProtsvmError(
+        f"{table.where}: several columns, and no header row to say which is meant.{spaces} "
+        f'Title one "{titles[0]}"{option}.'
     )
-    if not table.lists_members and len(values) >= max(len(names), _FEW_ROWS):
-        return columns.value_column(table.where, [], found, titles)  # checksums or scores
-    option = " Pick another with --label-column N." * (titles is LABEL_TITLES)
-    warn(f"{table.where}: several columns and no header row; column {column + 1} is used.{option}")
-    return column
 
 
 @lru_cache(64)

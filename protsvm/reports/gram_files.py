@@ -14,7 +14,7 @@ from protsvm.base.runtime import warn
 from protsvm.io.fasta import Record
 from protsvm.io.labelled import LabelSource
 from protsvm.io.labels import Labels
-from protsvm.reports.tables import open_table
+from protsvm.reports.tables import open_table, unguarded
 from protsvm.svm.mercer import checked_gram
 
 
@@ -106,8 +106,9 @@ def read_gram(path: Path, ids: Sequence[str]) -> Floats:
 def _read_table(path: Path, ids: Sequence[str]) -> Floats:
     delimiter = "," if split_name(path)[1] == ".csv" else "\t"
     rows = filter(None, csv.reader(filter(str.strip, read_lines(path)), delimiter=delimiter))
-    titles = next(rows, [""])[1:]
-    named = [(row[0], np.array(row[1:], np.float64)) for row in rows]
+    as_id = unguarded if delimiter == "," else str
+    titles = list(map(as_id, next(rows, [""])[1:]))
+    named = [(as_id(row[0]), np.array(row[1:], np.float64)) for row in rows]
     names = [name for name, _ in named]
     if not names or titles != names or not set(ids) <= set(names):
         raise ValueError("its header and its first column must both list the sequences' ids")

@@ -33,7 +33,7 @@ def reading(request, cli, models, small_fasta):
     return run
 
 
-def test_a_messy_file_gives_the_result_of_a_clean_one(reading, small, small_fasta, write):
+def test_a_messy_file_gives_the_result_of_a_clean_one(reading, small, small_fasta, write, request):
     expected = reading(write("in.fa", small_fasta.read_bytes()))[1]
     messy = b"\xef\xbb\xbf; comment\r\n" + b"".join(
         f"> {r.id}\t{r.description} ".encode()
@@ -43,7 +43,8 @@ def test_a_messy_file_gives_the_result_of_a_clean_one(reading, small, small_fast
     )
     result, written = reading(write("in.fa", gzip.compress(messy)))
     assert (result.status, written) == (0, expected)
-    assert result.err.count("gaps were removed") == 1
+    is_query = request.node.callspec.id in ("classify", "scan", "explain")
+    assert result.err.count("gaps were removed") == is_query
 
 
 def test_what_is_not_protein_fasta_is_refused_with_its_cause(reading, small_fasta, write):
@@ -54,7 +55,7 @@ def test_what_is_not_protein_fasta_is_refused_with_its_cause(reading, small_fast
         "FASTQ": b"@r\nACGT\n+\nIIII\n",
         "UTF-16": clean.decode().encode("utf-16"),
         "truncated": gzip.compress(clean)[:-50],
-        "--allow-nucleotides": b">g\n" + b"ATGCCGTA" * 100,
+        "--allow-nucleotides": b"# STOCKHOLM 1.0\ng " + b"ATGCCGTA" * 100 + b"\n//\n",
     }.items():
         result, written = reading(write("in.fa", content))
         assert result.refused(cause)

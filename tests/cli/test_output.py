@@ -1,5 +1,6 @@
 """Nothing is lost or half-written, and text stays text."""
 
+import csv
 import gzip
 import os
 import signal
@@ -12,6 +13,7 @@ import openpyxl
 import pytest
 
 from protsvm.io.sample import sample_path
+from protsvm.reports.gram_files import read_gram
 
 PROTSVM = [sys.executable, "-m", "protsvm"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -37,8 +39,7 @@ def test_ids_are_verbatim_in_tsv_and_text_in_a_workbook(cli, models, small, writ
     path = write("q.fa", dict.fromkeys(ids, small[0][0].sequence))
     result = cli("classify", models["mismatch"], path)
     assert result.table.id.tolist() == ids
-    assert 'would run "=1+1"' in result.err
-    assert "would run" not in cli("classify", models["mismatch"], path, "-o", "out.xlsx").err
+    assert cli("classify", models["mismatch"], path, "-o", "out.xlsx").status == 0
     sheet = openpyxl.load_workbook("out.xlsx").active
     assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [
         (name, "s") for name in ids
@@ -46,6 +47,24 @@ def test_ids_are_verbatim_in_tsv_and_text_in_a_workbook(cli, models, small, writ
     assert sheet["D2"].value == float(result.table.confidence[0])
     cli("classify", models["mismatch"], path, "-o", "out.tsv.gz")
     assert gzip.decompress(Path("out.tsv.gz").read_bytes()).decode() == result.out
+
+
+def test_no_cell_of_a_csv_file_is_a_formula(cli, small, write):
+    ids = ['=HYPERLINK("x")', "+A1", "-A1", "@SUM(A1)", "'=a", "-1.5", "-", "'plain"]
+    path = write("q.fa", {name: r.sequence for name, r in zip(ids, small[0][9:], strict=False)})
+    labels = write("l.tsv", "".join(f"{name}\t={i > 2}\n" for i, name in enumerate(ids)))
+    kernel = "--kernel", "spectrum(2)"
+    assert cli("train", path, "--labels", labels, *kernel, "-o", "m").status == 0
+    assert cli("classify", "m", path, "-o", "out.csv", "--counts", "counts.csv").status == 0
+    assert cli("gram", path, *kernel, "-o", "k.csv").status == 0
+    calls, counts, gram = (
+        list(csv.reader(Path(f"{name}.csv").read_text().splitlines()))
+        for name in ("out", "counts", "k")
+    )
+    guarded = [*(f"'{name}" for name in ids[:5]), *ids[5:]]
+    assert [row[0] for row in calls[1:]] == gram[0][1:] == guarded
+    assert {row[4] for row in calls[1:]} <= set(counts[0][1:3]) == {"'=False", "'=True"}
+    assert read_gram(Path("k.csv"), ids).shape == (8, 8)
 
 
 def test_standard_input_and_bytes_that_are_not_utf8(models):
@@ -127,4 +146,4 @@ def test_help_and_classify_import_nothing_heavy(models):
     assert "numpy" not in imported("--help")
     used = imported("classify", models["alignment"], sample_path("queries"))
     assert "numpy" in used
-    assert not used & {"scipy", "sklearn", "pandas", "matplotlib", "Bio"}
+    assert not used & {"scipy", "sklearn", "pandas", "matplotlib", "Bio", "pyrodigal"}

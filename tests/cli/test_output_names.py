@@ -14,8 +14,10 @@ import pytest
 from xopen import xopen
 
 from protsvm import ProtsvmError, load_model, read_fasta
+from protsvm.annotate.places import Origin, PlacedRow
 from protsvm.base.files import atomic, output_folder
 from protsvm.reports import tables
+from protsvm.reports.gff import open_gff
 
 PROTSVM = [sys.executable, "-m", "protsvm"]
 MAGIC = {".gz": b"\x1f\x8b", ".bz2": b"BZh", ".xz": b"\xfd7zXZ", ".zst": b"\x28\xb5\x2f\xfd"}
@@ -93,7 +95,7 @@ def test_csv_is_csv(cli, models, small, write):
 @pytest.mark.parametrize(
     "line",
     [
-        "classify MODEL none.fa -o out.gff3",
+        "classify MODEL none.fa --proteins out.gbk",
         "classify MODEL none.fa -o out.json",
         "classify MODEL none.fa -o out.xlsx.gz",
         "classify MODEL none.fa -o out.tsv.zip",
@@ -137,7 +139,9 @@ def test_pandas_reads_every_id_back(cli, models, small, write):
 def test_gff3_escapes_what_the_specification_says_and_no_more(tmp_path):
     columns = ["id", "status", "family", "confidence", "start", "end", "source", "family_name"]
     row = ["a~b|c>", "assigned", '5\'-nucleotidase [é] "*"', 0.9, 1, 9, "q.fa", "a;b=c&d,5%\t"]
-    with tables.open_gff(tmp_path / "g", columns) as write:
+    row = PlacedRow(row)
+    row.origin = Origin("q.fa", None, "", 9, 0)
+    with open_gff(tmp_path / "g", columns) as write:
         write([row])
     cells = text_of(tmp_path / "g").splitlines()[1].split("\t")
     assert cells[0] == "a%7Eb|c%3E"

@@ -29,11 +29,34 @@ TRAININGS = {
     "folder": "families --labels-from-files",
     "label-in-header": r"seqs.fa --label-pattern \|(.+?)\|",
     "stockholm": "seed.sto",
+    "kofamscan": f"{TABLE} --label-column KO",
+    "dbcan": f"{TABLE} --label-column HMMER",
+    "cd-hit": "seqs.fa --labels seqs.clstr",
+    "hmmer-weak-hits": f"{TABLE} --label-column 3",
+    "interproscan-coils": f"{TABLE} --label-column 5",
+    "merged-cells": "seqs.fa --labels labels.xlsx",
+    "clustal": "families --labels-from-files",
+}
+FAMILIES = ["GTPase", "HTH", "Aminotran"]
+RENAMED = {
+    "no-break-space": [f"{name} fold" for name in FAMILIES],
+    "kofamscan": ["K02358", "K07729", "K00812"],
+    "dbcan": ["GH5", "GT2", "CE4"],
+    "cd-hit": ["Cluster_0", "Cluster_1", "Cluster_2"],
+}
+GENOMES = {
+    "genbank/genome.gbk": "",
+    "gff3-with-fasta/genome.gff": "",
+    "prokka-folder/DEMO": "",
+    "ncbi-datasets/ncbi_dataset.zip": "/ncbi_dataset/data/GCF_000000001.1",
 }
 NOTES = {
     "dash-for-none": '2 sequences have no label, and are left out: "extra1", "extra2"',
     "version-suffix": '15 ids were matched without the version, as "WP_000000100" to',
     "same-file-name": "the families are the folders",
+    "kofamscan": "15 of 30 rows give no label",
+    "hmmer-weak-hits": "15 of 30 rows give no label",
+    "interproscan-coils": "30 of 45 rows give no label",
 }
 
 
@@ -62,8 +85,8 @@ def test_training_gives_the_three_families(cli, tmp_path, truth, case):
     shutil.copytree(INPUTS / case, tmp_path, dirs_exist_ok=True)
     result = cli("train", *TRAININGS[case].split(), *FAST, "-o", "m")
     assert result.status == 0, result.err
-    ending = " fold" if case == "no-break-space" else ""
-    assert learned("m") == {sequence: label + ending for sequence, label in truth.items()}
+    names = dict(zip(FAMILIES, RENAMED.get(case, FAMILIES), strict=True))
+    assert learned("m") == {sequence: names[label] for sequence, label in truth.items()}
     assert NOTES[case] in result.err if case in NOTES else "labels.txt" not in result.err
 
 
@@ -95,6 +118,24 @@ def test_text_is_not_classified_as_residues(cli, three_families, write, case, st
     assert result.table.status.tolist() == statuses
     assert (result.table.id[0], result.table.score[0]) == ("a", clean.score[0])
     assert note in result.err
+
+
+def test_a_table_without_a_header_gives_every_row(cli, three_families):
+    table = cli("classify", three_families, INPUTS / "first-row/q.tsv").table
+    assert table.family.tolist() == [family for family in FAMILIES for _ in range(5)]
+
+
+@pytest.mark.parametrize("case", GENOMES)
+def test_a_genome_gives_each_gene_once_with_its_place(cli, three_families, case):
+    result = cli("classify", three_families, INPUTS / case, "-q")
+    columns = ["id", "family", "contig", "gene_start", "gene_end", "strand", "gene_cut"]
+    assert result.table[columns].values.tolist() == [
+        ["DEMO_00001", "GTPase", "contig_1", "61", "558", "+", ""],
+        ["DEMO_00002", "HTH", "contig_1", "619", "786", "-", ""],
+        ["DEMO_00003", "Aminotran", "contig_1", "847", "1857", "+", ""],
+    ]
+    assert set(result.table.source) == {f"{INPUTS / case}{GENOMES[case]}"}
+    assert not result.err
 
 
 def test_a_folder_is_counted_file_by_file(cli, three_families, tsv):

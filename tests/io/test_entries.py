@@ -95,7 +95,6 @@ def test_fasta_with_an_id_like_pirs_loses_no_line(write):
     assert pairs(write("q.fa", f">P1;size=3\n{ONE}\n{TWO}\n")) == [("P1;size=3", ONE + TWO)]
 
 
-@pytest.mark.filterwarnings("ignore:.*gaps")
 def test_a3m_with_zero_bytes_between_its_alignments(write):
     text = f"#30\t1\n>ss_dssp DSSP\nCCHH\n>a\n{ONE}\n\0>b\n--{TWO.lower()}\n\0"
     with pytest.warns(ProtsvmWarning, match='skipped: "ss_dssp"'):
@@ -129,7 +128,11 @@ def test_stockholm_as_biopython_reads_it(write):
         (STOCKHOLM.removesuffix("//\n"), "cut short"),
         (STOCKHOLM.replace("//\n", "", 1), "ends alignment 1"),
         (STOCKHOLM.replace("ATGG", ""), "line 10: not a name and an aligned sequence"),
-        (f"CLUSTAL W\n\na {ONE}\nb {ONE}\n", "Is this FASTA"),
+        (f"PileUp\n\na {ONE}\nb {ONE}\n", "Is this FASTA"),
+        (f"CLUSTAL W\n\na {ONE}\nb {TWO}\n", "differ in width"),
+        (f"CLUSTAL W\n\na {ONE}\n\nCLUSTAL W\n\nb {ONE}\n", "line 5: a second alignment"),
+        (f"first\tmkvlat\nsecond\t{ONE}\nthird\t{TWO}\n", 'line 1: "mkvlat" could be a title'),
+        (f"p1 MKVLATGGHH WEPP\np2 {ONE}\np3 {TWO}\n", "line 1: more cells"),
         ("id,label\na,kinase\n", 'a column "sequence"'),
         (f"heavy,light\n{ONE},{TWO}\n", "all look like sequences"),
         (f"id,label,sequence\na,x,{ONE}\nb,x,{TWO}\nc,x, y,{ONE}\n", "line 4: more cells"),
@@ -157,6 +160,27 @@ def test_tables_of_sequences(write, table):
     path = write("t.txt", table)
     assert pairs(path) == BOTH
     assert LabelSource().labels(read_fasta(path)) == ["x", "y"]
+
+
+@pytest.mark.parametrize("names", [("p1", "p2", "p3", "p4"), ("one", "two", "three", "four")])
+@pytest.mark.parametrize("title", ["", "Table S1\t\n", "# a note\n", "Locus\tPeptide\n"])
+@pytest.mark.parametrize("first", [ONE.lower(), f"{ONE[:10]} {ONE[10:20]} {ONE[20:]}", "", "MKV"])
+def test_a_table_without_a_header_keeps_its_first_rows(write, names, title, first):
+    texts = first, first, ONE, TWO
+    path = write(
+        "q.tsv", title + "".join(map("{}\t{}\n".format, names, texts)) + f"x\t{ONE}\ny\t{TWO}\n"
+    )
+    cleaned = [text.upper().replace(" ", "") for text in texts]
+    assert pairs(path)[:-2] == list(zip(names, cleaned, strict=True))
+
+
+def test_clustal_as_biopython_reads_it(write):
+    blocks = "a  MK-LV 4\nb  MKALV 5\n   ** **\n\na  W- 5\nb  -H 6\n     \n"
+    path = write("f.aln", f"CLUSTAL O(1.2.4) multiple sequence alignment\n\n\n{blocks}")
+    expected = [(r.id, str(r.seq).replace("-", "")) for r in AlignIO.read(path, "clustal")]
+    assert pairs(path) == expected == [("a", "MKLVW"), ("b", "MKALVH")]
+    twins = write("g.aln", path.read_text().replace("\nb ", "\na "))
+    assert pairs(twins) == [("a", "MKLVW"), ("a", "MKALVH")]
 
 
 def test_an_id_in_a_table_may_hold_spaces(write):

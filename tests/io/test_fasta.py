@@ -8,7 +8,7 @@ from Bio import SeqIO
 from hypothesis import given
 from hypothesis import strategies as st
 
-from protsvm import ProtsvmError, ProtsvmWarning, read_fasta
+from protsvm import ProtsvmError, ProtsvmWarning, read_fasta, read_proteins
 from protsvm.io.sample import sample_path
 
 CLEAN = b">sp|P1|A first\nMKVLATGG\nHHWE\n>b\nPPQRS\n"
@@ -42,7 +42,8 @@ REFUSED = {
     "--allow-nucleotides": b">gene\n" + b"ATGGCGTTACCA" * 30,
     "limit of 100,000 residues": b">a\n" + b"MKVLA\n" * 20_001,
     "limit of 100,000 characters": b">" + b"a" * 100_001,
-    "limit of 1,000,000 characters": b">a\n" + b"M" * 1_000_001,
+    "limit of 1,000,000 characters": b"a\t" + b"M" * 1_200_000,
+    "is a zip file": b"PK\3\4\x14\0\0\0",
 }
 
 
@@ -62,12 +63,20 @@ def test_errors_name_the_file_and_the_cause(write, cause):
         read_fasta(write("in.fa", REFUSED[cause]))
 
 
-def test_gaps_are_removed_and_reported_once(write):
+def test_gaps_are_removed_and_reported_once_among_queries(write):
+    path = write("in.fa", CLEAN.replace(b"KV", b"K--V").replace(b"PQ", b"P.Q"))
+    with warnings.catch_warnings(action="error"):
+        assert pairs(path) == EXPECTED
     with pytest.warns(ProtsvmWarning, match="gaps") as caught:
-        assert (
-            pairs(write("in.fa", CLEAN.replace(b"KV", b"K--V").replace(b"PQ", b"P.Q"))) == EXPECTED
-        )
+        assert [(record.id, record.sequence) for record in read_proteins(path)] == EXPECTED
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("size", range(1, 24))
+@pytest.mark.parametrize("form", ["clean", "comments", "blank lines", "no final newline"])
+def test_the_records_are_the_same_wherever_a_block_ends(write, monkeypatch, form, size):
+    monkeypatch.setattr("protsvm.base.files._BLOCK", size)
+    assert pairs(write("in.fa", SAME[form])) == EXPECTED
 
 
 def test_unknown_residues_and_empty_records_are_kept(write):

@@ -164,6 +164,13 @@ def test_an_exact_match_comes_before_a_near_one(read):
     ("content", "column", "cause"),
     [
         (rows("{id}\tmd{n}\t{label}"), None, "pick it with --label-column"),
+        (rows("{id}\t{label}\tnote"), None, "no header row to say which"),
+        (rows("{id} probable {label}"), None, "Put a tab before a value"),
+        (rows("{id} {label}") + f"{F} probable kinase\n", None, "Put a tab"),
+        (rows("{id} probable {label}, putative"), None, "both spaces and ','"),
+        ("id label\n" + rows("{id} probable {label}"), None, "more cells"),
+        ("id label\n" + rows("{id} probable zinc {label}"), None, "more cells"),
+        ("id,family\n" + rows("{id},{label}, putative"), None, "give each column a title"),
         (rows("{id} - {label} 1.0"), "query name", "Give its number"),
         (rows("{id},{label}"), "3", "numbered from 1 to 2"),
         (rows("{id},{label}"), "1", "holds the ids"),
@@ -177,25 +184,12 @@ def test_an_ambiguous_table_gets_its_cause(read, content, column, cause):
         read(content, column=column)
 
 
-@pytest.mark.parametrize(
-    ("form", "column"),
-    [
-        ("{id}     -     {label}  1e-9 a kinase, putative; {n}", "3"),
-        ("{label} - {id} 1e-9 a kinase, putative", "1"),
-    ],
-)
-def test_hmmers_descriptions_may_hold_commas(read, form, column):
-    assert read("#--- --- --- --- --- --- ---\n" + rows(form), column=column) == (LABELS, "")
-
-
 def test_a_column_that_is_asked_for_is_not_the_ids(read):
     assert read("a\tb\nb\ta\n", ["a", "b"], column="1") == (["b", "a"], "")
 
 
-def test_a_short_header_that_starts_with_the_ids_is_not_shifted(read):
-    labels, said = read("id,family\n" + rows("{id},{label},note"))
-    assert labels == LABELS
-    assert "one title short" in said
+def test_a_short_header_that_starts_with_the_ids_needs_a_number(read):
+    assert read("id,family\n" + rows("{id},{label},note"), column="2") == (LABELS, "")
 
 
 def test_an_accent_is_the_same_however_it_is_composed(read):
@@ -250,6 +244,16 @@ def test_a_workbook_with_a_cover_sheet(read, tmp_path):
     (tmp_path / "t.xlsx").write_text("id,label\n")
     with pytest.raises(ProtsvmError, match="as a workbook"):
         read(tmp_path / "t.xlsx")
+
+
+def test_a_merged_cell_counts_for_each_row_that_it_spans(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Table S1"], ["id", "family"], [A, "x"], [B], [C], [D, "y"], [E], [F]]:
+        book.active.append(row)
+    for cells in ("A1:B1", "B3:B4", "B6:C8"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    assert read(tmp_path / "t.xlsx") == (["x", "x", None, "y", "y", "y"], "")
 
 
 def test_what_lies_beyond_the_sample_still_counts(read):
