@@ -60,10 +60,10 @@ def clustal_entries(source: str, lines: Iterable[str]) -> Iterator[Entry]:
             block.clear()
             continue
         name, *words = line.split()
-        if not words or words[2:] or not all(map(str.isdecimal, words[1:])):
+        if not (letters := "".join(word for word in words if not word.isdecimal())):
             raise _not_a_row(source, number)
         block[name] += 1
-        rows.setdefault((name, block[name]), []).append(words[0])
+        rows.setdefault((name, block[name]), []).append(letters)
     entries = [Entry(name, "".join(parts)) for (name, _), parts in rows.items()]
     if len({len(entry.text) for entry in entries}) > 1:
         raise ProtsvmError(f"{source}: the rows differ in width. Is the file cut short?")

@@ -1,5 +1,6 @@
 """The files in zip and tar archives, read where they lie. Nothing is unpacked to the disk."""
 
+import errno
 import posixpath
 import re
 import tarfile
@@ -8,7 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from protsvm.base.errors import ProtsvmError
 from protsvm.io.formats import File
@@ -72,9 +73,14 @@ class Archives:
 
     def _open(self, path: str, member: Any) -> IO[bytes]:
         archive = self._opened(path)
-        opener = archive.open if isinstance(archive, zipfile.ZipFile) else archive.extractfile
-        file: IO[bytes] = opener(member)
-        return file
+        if isinstance(archive, zipfile.ZipFile):
+            return archive.open(member)
+        if not (file := archive.extractfile(member)):
+            raise OSError(errno.EISDIR, "it is a link to a folder")
+        file.raw.name = (
+            member.name
+        )  # and not the archive's, whose ending would be taken for its own
+        return cast(IO[bytes], file)
 
     def _opened(self, path: str) -> Any:
         if path != self._path:

@@ -19,7 +19,7 @@ MAX_GENOME = 20_000_000  # bases; the largest bacteria have about 16 million
 # that the whole contig would, and it keeps those whose stop codon it holds.
 _WINDOW, _MARGIN = 1_000_000, 100_000
 _LONG_GENE = 450  # bases; few exons are as long, and few open frames by chance
-_DENSE, _SPARSE = 0.6, 0.4  # shares of a sequence that lie in long genes
+_DENSE, _SPARSE, _BARE = 0.6, 0.4, 0.2  # shares of a sequence that lie in long genes
 _JUDGED_CONTIG, _JUDGED_FILE = 20_000, 3000  # bases
 _MOLLICUTE_CODE, _MOLLICUTE_GC = 4, 0.45
 
@@ -49,7 +49,7 @@ def called_genes(source: str, contigs: Iterable[Entry], reading: Reading) -> Ite
             yield Entry(f"{contig.name}_{number} # {place}", protein, gene=gene)
         reading.tally.update(contigs=1, called=len(contig.genes))
         size, coding, count = size + contig.size, coding + contig.coding, count + 1
-        if contig.size >= _JUDGED_CONTIG and contig.coding < _SPARSE * contig.size / 2:
+        if contig.size >= _JUDGED_CONTIG and contig.coding < _BARE * contig.size:
             sparse.append(contig.name)
     if size >= max(_JUDGED_FILE, 2 * _LONG_GENE * count) and coding < _SPARSE * size:
         doubt = (

@@ -100,7 +100,7 @@ def are_genes(entries: Iterable[Entry], code: int) -> bool:
         dna = entry.text
         is_whole = dna.startswith("ATG") and dna.endswith(("TAA", "TAG")) and not len(dna) % 3
         is_open = any("*" not in translate(dna, each) for each in [code, *[4] * is_whole])
-        balance += len(dna) if is_open else -len(dna)
+        balance += (len(dna) - dna.count("N")) * (1 if is_open else -1)
     return balance > 0
 
 

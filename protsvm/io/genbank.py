@@ -15,6 +15,7 @@ from protsvm.io.dna import MAX_CONTIG, Reading, bases, translate
 from protsvm.io.entries import Entry, locate, too_long
 from protsvm.io.genes import gene_of, locus_in, protein_name
 
+_ACCESSION = re.compile(r"[A-Z_]+\d+\.\d+")
 _OPENS = re.compile(r"(LOCUS|ID) +([^\s;]+)")
 
 
@@ -28,11 +29,12 @@ def genbank_entries(source: str, lines: Iterable[str], reading: Reading) -> Iter
             yield Entry(f"{name} {record.description}", _letters(source, name, record))
             continue
         features = [each for each in record.features if each.type in ("gene", "CDS")]
-        pseudogenes = {_key(f) for f in features if {"pseudo", "pseudogene"} & f.qualifiers.keys()}
+        pseudogenes = set(map(_key, filter(_is_pseudo, features)))
         reading.tally["pseudogenes"] += len(pseudogenes)
         for number, feature in enumerate((each for each in features if each.type == "CDS"), 1):
             is_annotated = True
-            if _key(feature) not in pseudogenes:
+            is_real = "translation" in feature.qualifiers or _key(feature) not in pseudogenes
+            if is_real and not _is_pseudo(feature):
                 yield _entry(source, name, number, record, feature, reading.code)
         if not is_annotated and record.seq.defined:
             bare.append(Entry(name, bases(locate(source, name), str(record.seq))))
@@ -67,6 +69,10 @@ def _entry(source: str, contig: str, number: int, record: Any, feature: Any, cod
     locus = tag or locus_in(" ".join(feature.qualifiers.get("db_xref", ())))
     header = f"{'_'.join(name.split())} {_value(feature, 'product')}"
     return Entry(header, protein, gene=gene, locus=locus)
+
+
+def _is_pseudo(feature: Any) -> bool:
+    return "pseudo" in feature.qualifiers or "pseudogene" in feature.qualifiers
 
 
 def _key(feature: Any) -> object:
@@ -130,4 +136,4 @@ def _parsed(source: str, opening: re.Match[str], lines: list[str]) -> tuple[str,
         name = name.removesuffix(str(len(record)))
     if version := re.search(r"; SV (\d+);", opening.string):
         name = f"{name}.{version[1]}"
-    return record.id if mark == "LOCUS" and record.id.startswith(f"{name}.") else name, record
+    return record.id if _ACCESSION.fullmatch(record.id) else name, record

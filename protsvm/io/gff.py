@@ -58,10 +58,11 @@ class Annotation:
     def __init__(self, source: str, blocks: Iterator[str], reading: Reading) -> None:
         self._source, self._reading = source, reading
         self._sequence: Iterable[str] = ()
+        self._circular = set[str]()
         features = list(self._features(split_lines(source, self._before_sequence(blocks))))
         self._by_id = {each.tags["ID"]: each for each in features if "ID" in each.tags}
         self._genes = list(self._joined([each for each in features if each.kind == "CDS"]))
-        pseudogenes = (each for each in features if each.kind == "pseudogene" or each.is_pseudo)
+        pseudogenes = (each for each in features if each.is_pseudo)
         loci = {self._locus(each) or each.tag("ID") or each[:3] for each in pseudogenes}
         reading.tally["pseudogenes"] += len(loci)
 
@@ -135,7 +136,6 @@ class Annotation:
             yield block
 
     def _features(self, lines: Iterable[str]) -> Iterator[_Feature]:
-        self._circular = set[str]()
         for number, line in enumerate(map(plain, lines), 1):
             if not line or line[0] == "#":
                 continue
