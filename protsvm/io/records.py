@@ -17,7 +17,7 @@ from protsvm.io.readers import entries_of
 _NUCLEOTIDE_SAMPLE = 5000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # a frozen one takes several times as long to make
 class Record:
     """One protein. ``sequence`` is in upper case, without gaps or a final stop."""
 
