@@ -129,6 +129,9 @@ def _parsed(source: str, opening: re.Match[str], lines: list[str]) -> tuple[str,
         with warnings.catch_warnings(action="ignore", category=BiopythonParserWarning):
             text = io.StringIO("\n".join(lines) + "\n")
             record = SeqIO.read(text, "genbank" if mark == "LOCUS" else "embl")
+    except UnicodeEncodeError as error:
+        foreign = error.object[error.start]
+        raise ProtsvmError(f"{locate(source, name)}: {foreign!r} is in the sequence") from error
     except Exception as error:  # Biopython also meets a bad line with assert
         cause = " ".join(str(error).split())[:200] or "a line is out of place"
         raise ProtsvmError(f"{locate(source, name)} is malformed: {cause}") from error

@@ -87,7 +87,7 @@ def _could_be_ids(texts: list[str], header: list[str], column: int) -> bool:
     words = [text for text in texts if text]
     if is_id_title(cell(header, column)):
         return bool(words)
-    return len(set(words)) == len(texts) and not any(" " in word for word in words)
+    return len(set(words)) == len(texts) and 2 * sum(" " in word for word in words) < len(words)
 
 
 def _titled(rows: list[Row]) -> tuple[int, list[str], list[int]] | None:
@@ -140,7 +140,8 @@ def _untitled(where: str, rows: list[Row]) -> tuple[int, list[str], list[int]]:
             continue
         if alike or len(clean(own).sequence) >= _USUAL_LENGTH:
             continue
-        if " " in "".join(texts) if is_alone else has_titles or own.istitle():
+        is_prose = " " in "".join(texts) or len(cells) == 1
+        if is_prose if is_alone else has_titles or own.istitle():
             return start, texts if own else [], found
         if own and not (own.isupper() and _is_protein(own)):
             raise ProtsvmError(

@@ -19,12 +19,13 @@ Hit: TypeAlias = tuple[int, str, list[str] | None]
 """A line number, an id, and its labels unless the tool rejects them."""
 
 _HEAD = 50  # lines, among which a tool's table shows itself
-_COMMENT = re.compile("#(?!Gene ID|ofTools)").match
+_VOTES = re.compile(r"(?i:# ?of ?tools)")
+_COMMENT = re.compile(f"(?!{_VOTES.pattern})#(?!Gene ID)").match
 _NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
 _KOFAM = re.compile(rf"(?:(\*)\t)?([^\t]+)\t(K\d{{5}})\t(?:-\t)?(?:{_NUMBER}\t){{2,3}}")
 _TBLOUT = re.compile(rf"(?:\S+\t){{4}}{_NUMBER}\t((?:{_NUMBER}\t){{6}}(?:\d+\t){{7}})?")
 _DOMTBLOUT = re.compile(rf"(?:\S+\t\S+\t\d+\t){{2}}(?:{_NUMBER}\t){{16}}")
-_INTERPROSCAN = re.compile(r"(?:[^\t]*\t){2}\d+\t(?:[^\t]*\t){3}\d+\t\d+\t[^\t]*\t[T?]\t")
+_INTERPROSCAN = re.compile(rf"(?:[^\t]*\t){{6}}(?:{_NUMBER}\t){{2}}[^\t]*\t[T?]\t")
 _CD_HIT = re.compile(r"\d+\t\d+aa,\t>(\S+)\.\.\.\t")
 _CD_HIT_NAME = 19  # characters that it keeps of an id, without -d 0
 _HMMER_INCLUDES = 0.01  # its default E-value, for sequences and for domains
@@ -90,16 +91,13 @@ def _kofamscan(table: _Table) -> Iterator[Hit]:
 
 def _dbcan(table: _Table) -> Iterator[Hit]:
     """The overview. Its authors advise keeping what two of its tools found, if two were run."""
-    header = next((cells for _, cells in table.rows if "#ofTools" in cells), [])
+    header = next((cells for _, cells in table.rows if any(map(_VOTES.match, cells))), [])
     titles, rows = list(map(title, header)), [row for row in table.rows if row[1] != header]
     usual = next((titles.index(name) for name in _DBCAN_LABELS if name in titles), None)
     if "gene id" not in titles or (usual is None and not table.wanted):
         raise ProtsvmError(f'{table.where}: dbCAN\'s overview needs "Gene ID" and "HMMER"')
-    key, votes, column = (
-        titles.index("gene id"),
-        header.index("#ofTools"),
-        table.column(header, usual or 0),
-    )
+    key, column = titles.index("gene id"), table.column(header, usual or 0)
+    votes = next(place for place, text in enumerate(header) if _VOTES.match(text))
     counts = [re.match(r"\d", cell(cells, votes)) for _, cells in rows]
     needed = min(max((count[0] for count in counts if count), default="1"), "2")
     for (number, cells), count in zip(rows, counts, strict=True):
@@ -159,7 +157,7 @@ def _cd_hit(table: _Table) -> Iterator[Hit]:
 
 _TOOLS: list[tuple[str | re.Pattern[str], Callable[[_Table], Iterator[Hit]], str]] = [
     (r"\*\t[^\t]+\tK\d{5}\t|.*\tKO\tthrshld\t", _kofamscan, "KofamScan gives them no star"),
-    (r"(?:.*\t)?#ofTools\t", _dbcan, "only one of dbCAN's tools found them"),
+    (rf"(?:.*\t)?{_VOTES.pattern}\t", _dbcan, "only one of dbCAN's tools found them"),
     (_DOMTBLOUT, lambda table: _hmmer(table, _DOMTBLOUT, 3), "HMMER does not include them"),
     (
         _TBLOUT.pattern.removesuffix("?") + r"|#\ttarget\tname\taccession\tquery\tname\t",

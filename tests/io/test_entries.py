@@ -163,7 +163,9 @@ def test_tables_of_sequences(write, table):
 
 
 @pytest.mark.parametrize("names", [("p1", "p2", "p3", "p4"), ("one", "two", "three", "four")])
-@pytest.mark.parametrize("title", ["", "Table S1\t\n", "# a note\n", "Locus\tPeptide\n"])
+@pytest.mark.parametrize(
+    "title", ["", "Table S1\t\n", "# a note\n", "```tsv\n", "Locus\tPeptide\n"]
+)
 @pytest.mark.parametrize("first", [ONE.lower(), f"{ONE[:10]} {ONE[10:20]} {ONE[20:]}", "", "MKV"])
 def test_a_table_without_a_header_keeps_its_first_rows(write, names, title, first):
     texts = first, first, ONE, TWO

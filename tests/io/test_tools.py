@@ -44,9 +44,11 @@ def read(write):
         (KOFAM, None, "K00001"),
         (KOFAM.split("\n", 2)[2], None, "K00001"),
         (DBCAN, None, "GH5_4;CBM6"),
+        (DBCAN.replace("#ofTools", "# Of Tools"), None, "GH5_4;CBM6"),
         (DBCAN, "EC#", "3.2.1.4"),
         (DBCAN, "5", "GH5"),
         (INTERPROSCAN, None, "PF1"),
+        (INTERPROSCAN.replace("\t20\t", "\t20.0\t"), None, "PF1"),
         (INTERPROSCAN, "12", "IPR1"),
     ],
 )
