@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from protsvm.base.errors import ProtsvmError
+from protsvm.base.errors import ProtsvmError, name_some
 from protsvm.base.runtime import warn
 from protsvm.io.cells import cell, plain, split_rows
 from protsvm.io.columns import asked_column, title
@@ -22,7 +22,7 @@ _HEAD = 50  # lines, among which a tool's table shows itself
 _VOTES = re.compile(r"(?i:# ?of ?tools)")
 _COMMENT = re.compile(f"(?!{_VOTES.pattern})#(?!Gene ID)").match
 _NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
-_KOFAM = re.compile(rf"(?:(\*)\t)?([^\t]+)\t(K\d{{5}})\t(?:-\t)?(?:{_NUMBER}\t){{2,3}}")
+_KOFAM = re.compile(r"(?:(\*)\t)?([^\t]+)\t(K\d{5})\t")
 _TBLOUT = re.compile(rf"(?:\S+\t){{4}}{_NUMBER}\t((?:{_NUMBER}\t){{6}}(?:\d+\t){{7}})?")
 _DOMTBLOUT = re.compile(rf"(?:\S+\t\S+\t\d+\t){{2}}(?:{_NUMBER}\t){{16}}")
 _INTERPROSCAN = re.compile(rf"(?:[^\t]*\t){{6}}(?:{_NUMBER}\t){{2}}[^\t]*\t[T?]\t")
@@ -64,6 +64,9 @@ def tool_labels(sheet: Sheet, wanted: str | None) -> list[tuple[int, str, str]] 
             if any(map(re.compile(shows).match, head)):
                 rows = _rows(sheet.lines, delimiter)
                 hits = list(read(_Table(sheet.where, rows, sheet.ids, wanted)))
+                if not any(sheet.ids.find(name) for _, name, labels in hits if labels):
+                    some = name_some(sorted(sheet.ids.known), 3)
+                    raise ProtsvmError(f"{sheet.where}: no row that counts names an id like {some}")
                 if rejected := sum(labels is None for _, _, labels in hits):
                     warn(f"{sheet.where}: {rejected:,} of {len(hits):,} rows give no label: {why}")
                 return [(line, name, each) for line, name, labels in hits for each in labels or ()]

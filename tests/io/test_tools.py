@@ -58,6 +58,11 @@ def test_only_the_rows_that_the_tool_accepts_count(read, table, column, labels, 
     assert read(text, column=column, separator=";") == [labels, None, None]
 
 
+def test_a_table_whose_rows_are_all_rejected_is_refused(read):
+    with pytest.raises(ProtsvmError, match="no row that counts"):
+        read(KOFAM, ["b", "c"])
+
+
 def test_dbcan_with_one_tool_and_with_two_domains(read):
     assert read(DBCAN.replace("GH5\t2", "-\t1"), separator=";")[1] == "GT2"
     with pytest.raises(ProtsvmError, match="--label-separator"):
