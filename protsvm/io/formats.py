@@ -17,7 +17,7 @@ from protsvm.io.genes import locus_in, place_in
 
 _SAMPLE = 30_000  # characters
 _GENBANK = re.compile(r"^(?:LOCUS {2,}\S|ID   .* BP\.)", re.MULTILINE)
-_GFF = re.compile(r"##gff-version|(?:[^\t]+\t){3}\d+\t\d+\t[^\t]+\t[-+.?]\t[012.]\t")
+_GFF = re.compile(r"^(?:[^\t\n]+\t){3}\d+\t\d+\t[^\t\n]+\t[-+.?]\t[012.]\t", re.MULTILINE)
 _NOT_LETTERS = re.compile(r"[^A-Z]+")
 _HEADER = re.compile(r">[ \t]*(.*)")
 
@@ -84,7 +84,7 @@ class File:
             return Format(Kind.STOCKHOLM)
         if (first := content(first)).startswith(">"):
             return _fasta_format(head[len(comments) :][:_SAMPLE])
-        if "##gff-version" in comments or _GFF.match(first):
+        if "##gff-version" in comments or _GFF.search(head):
             texts = (f"\n{block}" for block in chain([head], blocks))
             has_sequence = self.is_pipe or any("\n>" in text for text in texts)
             return Format(Kind.GFF if has_sequence else Kind.BARE_GFF)

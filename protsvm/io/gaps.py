@@ -9,7 +9,7 @@ import numpy as np
 from protsvm.base.archive import stored, stored_starts
 from protsvm.base.arrays import Array, Ints, spans
 
-_BATCH = 10_000  # rows
+_BATCH = 2000  # rows
 
 
 class Gaps(NamedTuple):
@@ -27,16 +27,19 @@ class Gaps(NamedTuple):
     @classmethod
     def of(cls, rows: Iterable[str]) -> Self:
         """From rows in which a gap is ``-``. A sequence that was not aligned may be empty."""
-        rows, parts = iter(rows), [cls.none(0)]
+        rows, counts = iter(rows), [np.zeros(1, np.int64)]
+        places, lengths = bytearray(), bytearray()  # lists of the parts would double the memory
         while batch := list(islice(rows, _BATCH)):
             text = np.frombuffer(f" {' '.join(batch)} ".encode(), np.uint8)
             first, stop = np.flatnonzero(np.diff(text == ord("-"))).reshape(-1, 2).T
             bounds = np.cumsum([0, *(len(row) + 1 for row in batch)])
             starts, before = np.searchsorted(first, bounds), np.append(0, np.cumsum(stop - first))
-            earlier = before[:-1] + np.repeat(bounds[:-1] - before[starts[:-1]], np.diff(starts))
-            places, lengths = (first - earlier).astype(np.int32), (stop - first).astype(np.int32)
-            parts.append(cls(starts, places, lengths))
-        return cls.join(parts)
+            counts.append(np.diff(starts))
+            earlier = before[:-1] + np.repeat(bounds[:-1] - before[starts[:-1]], counts[-1])
+            places += (first - earlier).astype(np.int32).tobytes()
+            lengths += (stop - first).astype(np.int32).tobytes()
+        starts = np.cumsum(np.concatenate(counts))
+        return cls(starts, np.frombuffer(places, np.int32), np.frombuffer(lengths, np.int32))
 
     @classmethod
     def none(cls, count: int) -> Self:

@@ -123,6 +123,7 @@ def test_a_gene_across_the_origin_of_a_circle(write):
         (GFF.partition("##FASTA")[0], "has no sequence"),
         (GFF.replace(">c1", ">chr1"), '1 contigs have genes but no sequence: "c1"'),
         (GFF.replace("\t1\t63\t.\t+", "\t1\t63\t.\t."), "line 2: not GFF3"),
+        (GFF.replace("##gff-version 3", "My genome"), "line 1: not GFF3"),
         (GFF.replace("ID=a;", "transl_table=x;"), "bad transl_table"),
         ('c\t.\tCDS\t1\t9\t.\t+\t0\tgene_id "g";\n', "GTF"),
         (FILES["genbank"].replace("1..63", "1..6300"), 'cannot read "t1"'),
@@ -145,4 +146,4 @@ def test_any_damage_gives_records_or_a_clear_error(tmp_path_factory, form, edits
         text = text[:place] + new + text[place + lost :]
     path.write_text(text)
     with suppress(ProtsvmError), warnings.catch_warnings(action="ignore"):
-        assert all(" " not in record.id for record in read_proteins(path))
+        assert all(re.fullmatch("[A-Z*]*", record.sequence) for record in read_proteins(path))
