@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from protsvm.base.version import VERSION
 from protsvm.evaluation.mistakes import Mistake
 from protsvm.evaluation.summary import Evaluation
 from protsvm.reports import plots
-from protsvm.reports.evaluation_page import Drawn, write_evaluation_page
+from protsvm.reports.evaluation_page import Drawn, without_paths, write_evaluation_page
 from protsvm.reports.tables import open_table, write_table
 
 FILES = (
@@ -56,15 +57,15 @@ def write_evaluation(
         with atomic(folder / "summary.json") as file:
             json.dump(summary, file, indent=1, allow_nan=False)
         (folder / "figures").mkdir(exist_ok=True)
-        figures = {}
-        for name, caption, ax in _figures(evaluation):
+        figures, shown = {}, without_paths(replace(evaluation, summary=summary))
+        for name, caption, ax in _figures(shown):
             drawn = {form: plots.render(ax, form) for form in ("svg", "png")}
             for form, content in drawn.items():
                 with atomic(folder / "figures" / f"{name}.{form}", "wb") as file:
                     file.write(content)
             svg = drawn["svg"].decode()
             figures[name] = Drawn(caption, svg[svg.index("<svg") :])
-        write_evaluation_page(folder / "report.html", evaluation, summary, figures)
+        write_evaluation_page(folder / "report.html", shown, figures)
     return summary
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from protsvm.evaluation.mistakes import Mistake
 from protsvm.evaluation.outcome import Outcome, Scored
 from protsvm.evaluation.summary import Evaluation
 from protsvm.reports import conclusion
+from protsvm.reports.names import distinct, file_names, method_name
 from protsvm.reports.page import COLOURS, write_page
 
 _CURVE_POINTS = 80
@@ -26,10 +28,35 @@ class Drawn(NamedTuple):
     svg: str
 
 
-def write_evaluation_page(
-    path: Path, evaluation: Evaluation, summary: Mapping[str, Any], figures: Mapping[str, Drawn]
-) -> None:
-    """``summary`` is the content of ``summary.json``."""
+def without_paths(evaluation: Evaluation) -> Evaluation:
+    """The evaluation, with its methods and files named as the page and the figures show them."""
+    given = list(evaluation.summary["kernels"])
+    names = dict(zip(given, distinct([method_name(name)] for name in given), strict=True))
+    files = file_names(record.source for record in evaluation.study.records)
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {renamed(key): renamed(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [renamed(each) for each in value]
+        return names.get(value, value) if isinstance(value, str) else value
+
+    return replace(
+        evaluation,
+        outcomes=[replace(each, name=names[each.name]) for each in evaluation.outcomes],
+        families=evaluation.families.assign(kernel=evaluation.families.kernel.map(names)),
+        baseline=evaluation.baseline.assign(kernel=evaluation.baseline.kernel.map(names)),
+        mistakes=[
+            each._replace(kernel=names[each.kernel], source=files[each.source])
+            for each in evaluation.mistakes
+        ],
+        summary=renamed(evaluation.summary),
+    )
+
+
+def write_evaluation_page(path: Path, evaluation: Evaluation, figures: Mapping[str, Drawn]) -> None:
+    """The evaluation is :func:`without_paths`, and its summary is that of ``summary.json``."""
+    summary = evaluation.summary
     best, tables = summary["conclusion"]["best"], _tables(summary)
     ours = evaluation.families[evaluation.families.kernel == best]
     ours = ours.sort_values(["roc50", "average_precision"], kind="stable")

@@ -10,6 +10,7 @@ import jinja2
 
 from protsvm.base.files import printable, text_output
 from protsvm.base.version import VERSION
+from protsvm.reports.names import file_name, public
 from protsvm.reports.wording import counted, percent
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#882255")
@@ -28,6 +29,7 @@ def write_page(path: Path, template: str, data: dict[str, Any], **context: Any) 
         undefined=jinja2.StrictUndefined,
     )
     templates.filters |= {"counted": counted, "percent": percent, "thousands": "{:,}".format}
+    templates.filters |= {"file_name": file_name, "public": public}
     page = templates.get_template(template).render(packed=packed, version=VERSION, **context)
     with text_output(path) as file:
         file.write(printable(page))

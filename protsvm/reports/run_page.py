@@ -11,6 +11,7 @@ from protsvm.annotate.table import TableMaker, WriteText
 from protsvm.base.runtime import warn
 from protsvm.io.fasta import Record
 from protsvm.io.labels import node_of
+from protsvm.reports.names import file_names
 from protsvm.reports.page import write_page
 from protsvm.reports.wording import counted, percent
 
@@ -108,6 +109,8 @@ class RunPage:
         if len(proteins) < self._seen:
             warn(f"{path} shows the first {len(proteins):,} of {self._seen:,} proteins")
         cells = {name: [row[i] for row in rows] for i, name in enumerate(self._columns)}
+        sources = file_names(cells["source"])
+        cells["source"] = [sources[source] for source in cells["source"]]
         tree = _Tree(run)
         empty = [None] * len(rows)
         called = (cells.get(name, empty) for name in ("families", "family", "deepest"))
@@ -142,7 +145,7 @@ class RunPage:
             run=run,
             columns=self._columns,
             scan="start" in cells,
-            sources=[Path(source).name for source in dict.fromkeys(cells["source"]) if source],
+            sources=list(filter(None, sources.values())),
             seen=self._seen,
             proteins=len(proteins),
             groups=groups,

@@ -1,4 +1,7 @@
+import base64
 import csv
+import gzip
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -48,6 +51,19 @@ class Tab:
 
     def fits(self):
         return self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+@pytest.fixture
+def unpacked():
+    """All the text of a page, with its compressed data."""
+
+    def read(path):
+        packed = r'(?<=type="application/gzip">)[^<]+'
+        return re.sub(
+            packed, lambda m: gzip.decompress(base64.b64decode(m[0])).decode(), path.read_text()
+        )
+
+    return read
 
 
 @pytest.fixture(scope="module")

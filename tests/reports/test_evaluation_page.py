@@ -139,7 +139,7 @@ def test_from_a_bad_figure_to_the_record_by_keyboard_in_a_narrow_window(hostile,
     assert f'check those labels first: "{TWIN}"' in tab.text("tr.detail")
     twin = tab.table(".members").set_index("id").loc[TWIN]
     assert twin.nearest in (small[0][0].id, "another")
-    assert (twin.nearest_label, twin.source) == (NAMES[0], str(hostile / "all.fa"))
+    assert (twin.nearest_label, twin.source) == (NAMES[0], "all.fa")
     assert float(twin.similarity) > 0.95
     assert NAMES[0] in [row[0] for row in tab.rows("tr.detail .listing >> nth=1")]
     assert tab.fits()

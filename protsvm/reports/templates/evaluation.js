@@ -53,9 +53,8 @@ function confusions(family) {
 
 function suspects(family, positive, title) {
   const rows = mistakesOf(resultOf(family)).filter((row) => row.positive === positive);
-  const file = (row) => row.source.split(/[\\/]/).at(-1);
   const columns = [
-    { title: "Sequence", kind: "text", value: (row) => row.id, cell: (row) => [row.id, small([shorten(row.description, 60), file(row) && `in ${file(row)}`].filter(Boolean).join(", "))] },
+    { title: "Sequence", kind: "text", value: (row) => row.id, cell: (row) => [row.id, small([shorten(row.description, 60), row.source && `in ${row.source}`].filter(Boolean).join(", "))] },
     { title: "Its label", kind: "text", value: (row) => row.label || null },
     { title: "Rank", kind: "number", value: (row) => row.rank, cell: (row) => (row.rank ? [thousands(row.rank), small(`score ${fixed(row.score, 2)}`)] : MISSING) },
     hasCalls && { title: "Best family", kind: "text", value: (row) => row.best_family, cell: (row) => row.best_family && [row.best_family, small(`confidence ${fixed(row.confidence)}`)] },
