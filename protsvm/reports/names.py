@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from pathlib import PureWindowsPath
 
 _TEXT_OPTIONS = ("--hierarchy", "--label-column", "--label-pattern", "--label-separator")
@@ -73,16 +73,19 @@ def _word(before: str, word: str) -> str:
 
 
 def distinct(choices: Iterable[Sequence[str]]) -> list[str]:
-    """Of each list, the first name that no other has in that place; else its first, numbered.
+    """Of each list, the first name that tells it from the others; else its first, numbered.
 
     >>> distinct([["a"], ["p", "x"], ["p", "y"], ["p", "y"]])
     ['a', 'x', 'p', 'p (2)']
     """
     choices = list(choices)
-    counts = Counter(placed for names in choices for placed in enumerate(names))
-    found: dict[str, None] = {}
-    for names in choices:
-        name = own = next((n for i, n in enumerate(names) if n and counts[i, n] == 1), names[0])
+    chosen, found = dict[int, str](), dict[str, None]()
+    for level in zip_longest(*choices):
+        left = {i: name for i, name in enumerate(level) if name and i not in chosen}
+        counts = Counter(left.values())
+        chosen |= {i: name for i, name in left.items() if counts[name] == 1}
+    for i, names in enumerate(choices):
+        name = own = chosen.get(i, names[0])
         number = 1
         while own in found:
             own = f"{name} ({(number := number + 1)})"

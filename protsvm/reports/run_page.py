@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, Self
 from protsvm.annotate.calls import AUTO, Row
 from protsvm.annotate.table import TableMaker, WriteText
 from protsvm.base.runtime import warn
+from protsvm.io.calls import split_labels
 from protsvm.io.fasta import Record
-from protsvm.io.labels import node_of
+from protsvm.io.labels import Labels
 from protsvm.reports.names import file_names
 from protsvm.reports.page import write_page
 from protsvm.reports.wording import counted, percent
@@ -30,8 +31,7 @@ class Run(NamedTuple):
     min_confidence: float
     names: Mapping[str, str]
     """Of labels, and of the nodes above them."""
-    separator: str | None = None
-    hierarchy: str | None = None
+    labels: Labels
     facts: Sequence[tuple[str, str]] = ()
     """Headings and their text, such as the command."""
 
@@ -50,10 +50,7 @@ class Run(NamedTuple):
             ("Kernel", str(model.kernel)),
             ("Queries in no family", f"{percent(maker.prior.share)}, {how}"),
         )
-        labels = data.labels
-        return cls(
-            threshold.min_confidence, data.descriptions, labels.separator, labels.hierarchy, facts
-        )
+        return cls(threshold.min_confidence, data.descriptions, data.labels, facts)
 
 
 def reported(
@@ -80,6 +77,7 @@ class RunPage:
 
     def __init__(self, columns: Sequence[str]) -> None:
         self._columns = list(columns)
+        self._is_scan = "best_family" not in columns
         self._proteins: list[_Protein] = []
         self._rows: list[Row] = []
         self._seen = 0
@@ -144,7 +142,8 @@ class RunPage:
             data,
             run=run,
             columns=self._columns,
-            scan="start" in cells,
+            scan=self._is_scan,
+            several=any(len(call) > 1 for call in calls),
             sources=list(filter(None, sources.values())),
             seen=self._seen,
             proteins=len(proteins),
@@ -156,9 +155,8 @@ class RunPage:
 
     def _starts(self) -> list[int]:
         """Each protein's first row, and then the end of the last one's."""
-        if "start" not in self._columns:
+        if not self._is_scan:
             return list(range(len(self._rows) + 1))
-        start, end = self._columns.index("start"), self._columns.index("end")
         starts = [0]
         same_proteins = groupby(self._proteins, lambda protein: protein.id)
         same_rows = groupby(self._rows, lambda row: row[0])
@@ -166,12 +164,17 @@ class RunPage:
             # Neighbours with one id: a protein's domains are in order, and each has some row.
             rows, first, left = list(found), starts[-1], len(list(proteins)) - 1
             for i in range(1, len(rows)):
-                follows = rows[i - 1][end] and (rows[i][start] or 0) > rows[i - 1][end]
-                if left and (not follows or len(rows) - i <= left):
+                if left and (len(rows) - i <= left or not self._follows(rows[i - 1], rows[i])):
                     starts.append(first + i)
                     left -= 1
             starts.append(first + len(rows))
         return starts
+
+    def _follows(self, *rows: Row) -> bool:
+        """Whether a domain starts after the one before it, or as its guest."""
+        before, after = (dict(zip(self._columns, row, strict=True)) for row in rows)
+        edge = before["start" if "," in (before.get("pieces") or "") else "end"]
+        return bool(edge and (after["start"] or 0) > edge)
 
 
 def _outcome(call: list[int], status: str, confidence: float | None, evalue: float | None) -> int:
@@ -191,28 +194,25 @@ class _Tree:
 
     def __init__(self, run: Run) -> None:
         self.nodes: list[dict[str, Any]] = []
-        self._run = run
-        self._names = {self._path(label): name for label, name in run.names.items()}
-        self._numbers: dict[tuple[str, ...], int] = {}
-        self._known: dict[str, list[int]] = {}
+        self._labels, self._families = run.labels, set(run.labels.families)
+        self._names = {run.labels.path(label)[-1]: name for label, name in run.names.items()}
+        self._numbers: dict[str, int] = {}
+        self._known: dict[tuple[str, str], list[int]] = {}
 
     def nodes_of(self, families: str | None, family: str | None, deepest: str | None) -> list[int]:
         """The most exact of a row's calls."""
-        cell = families or family or deepest or ""
-        if cell not in self._known:
-            labels = cell.split(self._run.separator) if self._run.separator else [cell]
-            self._known[cell] = [self._number(self._path(label)) for label in labels if label]
-        return self._known[cell]
+        first = family or deepest or ""
+        if (key := (families or first, first)) not in self._known:
+            labels = split_labels(*key, self._labels.separator or ";", self._families)
+            self._known[key] = [self._number(label) for label in labels]
+        return self._known[key]
 
-    def _path(self, label: str) -> tuple[str, ...]:
-        return node_of(label, self._run.hierarchy) if self._run.hierarchy else (label,)
-
-    def _number(self, path: tuple[str, ...]) -> int:
+    def _number(self, label: str) -> int:
         parent = -1
-        for node in (path[: depth + 1] for depth in range(len(path))):
+        for node in self._labels.path(label):
             if node not in self._numbers:
                 self._numbers[node] = len(self.nodes)
-                label, name = (self._run.hierarchy or "").join(node), self._names.get(node, "")
-                self.nodes.append({"label": label, "name": name, "parent": parent})
+                name = self._names.get(node, "")
+                self.nodes.append({"label": node, "name": name, "parent": parent})
             parent = self._numbers[node]
         return parent

@@ -58,7 +58,7 @@ def unpacked():
     """All the text of a page, with its compressed data."""
 
     def read(path):
-        packed = r'(?<=type="application/gzip">)[^<]+'
+        packed = r"H4sI[\w+/=]+"  # how gzip starts, in base 64
         return re.sub(
             packed, lambda m: gzip.decompress(base64.b64decode(m[0])).decode(), path.read_text()
         )

@@ -3,6 +3,7 @@
 import pytest
 
 import protsvm
+from protsvm.io.labels import Labels
 from protsvm.reports import run_page
 from protsvm.reports.run_page import Run, RunPage
 
@@ -48,7 +49,9 @@ PROTEOME = [
     ("orphan", 90, call(0.01, "1.1.2", evalue=3.0)),
     ("tiny", 1, [["too_short", None, None, None, "a.fa", *[None] * 9]]),
 ]
-TREE = Run(0.9, {"1.-.-": "Oxidoreductases", "1.1.1": f"{EVIL}ase"}, ";", ".", [("Model", EVIL)])
+NAMES = {"1.-.-": "Oxidoreductases", "1.1.1": f"{EVIL}ase"}
+TREE = Run(0.9, NAMES, Labels.of([], ";", "."), [("Model", "<img src=x onerror=alert(1)>")])
+FLAT = Run(0.9, {}, Labels.of([]))
 
 
 def test_the_summary_and_the_tree(show):
@@ -87,7 +90,7 @@ def test_users_text_stays_text_in_a_narrow_window(show):
         opener.press("Enter")
     assert [row[0] for row in tab.rows("#protein-list")][3] == EVIL
     assert "41% identity; E-value 1e-30; 120 bits" in tab.text("tr.detail >> nth=3")
-    assert EVIL in tab.text("#run")
+    assert TREE.facts[0][1] in tab.text("#run")
     assert tab.page.locator("main img, main script").count() == 0
     assert tab.fits()
     saved = ["".join(root.itertext()) for root in tab.figures("main")]
@@ -109,7 +112,7 @@ def test_domains_are_drawn_to_scale_and_repeated_ids_stay_apart(show):
         ("p", 30, domains()),
         ("q", 300, domains(("A", 1, 90), ("A", 101, 190))),
     ]
-    tab = show(SCAN, proteins, Run(0.9, {}))
+    tab = show(SCAN, proteins, FLAT)
     assert "6 domains of 2 families were found, in 4 of 5 proteins" in tab.text("#verdict")
     architectures = ["A + B", "A", "B", "No domain found", "A + A"]
     assert [row[2] for row in tab.rows("#protein-list")] == architectures
@@ -124,9 +127,62 @@ def test_domains_are_drawn_to_scale_and_repeated_ids_stay_apart(show):
     assert drawn == pytest.approx([0, 100, 200, 400])
 
 
+def test_a_guest_lies_between_the_pieces_of_its_host(show):
+    host = [
+        "assigned",
+        "Host",
+        0.95,
+        1,
+        210,
+        "a.fa",
+        "1-40,130-210",
+        0.98,
+        "E35A",
+        "c1",
+        7,
+        700,
+        "-",
+    ]
+    guest = ["assigned", "Guest", 0.95, 41, 129, "a.fa", None, 0.5, None, *host[-4:]]
+    columns = f"{SCAN} pieces complete changed contig gene_start gene_end strand"
+    tab = show(columns, [("p", 210, [host, guest]), ("p", 210, [guest])], FLAT)
+    assert [row[2] for row in tab.rows("#protein-list")] == ["Host + Guest", "Guest"]
+    tab.page.locator("#protein-list [aria-expanded]").first.press("Enter")
+    assert tab.rows("tr.detail .listing") == [
+        ["Host", "1 to 40, 130 to 210", "0.950", "98%", "E35A"],
+        ["Guest", "41 to 129", "0.950", "50%", "\N{EN DASH}"],
+    ]
+    assert "Gene c1:7-700 (-) File" in tab.text("tr.detail >> nth=0")
+    [picture] = tab.figures("tr.detail >> nth=0")
+    whole, *widths = (float(box.get("width")) for box in picture.findall("{*}rect")[:4])
+    assert [210 * width / whole for width in widths] == pytest.approx([40, 81, 89])
+
+
+def test_located_calls_in_a_tree_of_parents_whose_labels_hold_semicolons(show):
+    columns = "id status family confidence best_family source families start end complete match"
+    columns += " changed deciding contig gene_start gene_end strand gene_cut"
+    evidence = [5, 90, 0.42, "partial", "E35A D52N", "K104 S238", "c1", 1, 300, "+", 1]
+    proteins = [
+        ("p", 100, [["assigned", "a;b", 0.99, "a;b", "a.fa", "a;b;c;d;a", *evidence]]),
+        ("p", 100, [["assigned", "a", 0.99, "a", "a.fa", "a", 95, 99, *[None] * 9]]),
+    ]
+    labels = Labels.of(["a;b", "c;d", "a"], parents={"a;b": "top", "c;d": "top"})
+    tab = show(columns, proteins, Run(0.9, {"top": "The top"}, labels))
+    assert "2 of 2 proteins (100%) were assigned, to 3 families." in tab.text("#verdict")
+    tab.page.get_by_role("button", name="top The top").press("Enter")
+    counts = [["a", "2"], ["top The top", "1"], ["a;b", "1"], ["c;d", "1"]]
+    assert [row[:2] for row in tab.rows("#tree")] == counts
+    tab.page.get_by_label("Search proteins").fill("d52n")
+    tab.page.locator("#protein-list [aria-expanded]").press("Enter")
+    assert (
+        "Residues 5 to 90, of 100 Complete 42% Match partial Changed E35A D52N Deciding K104 S238 "
+        "Gene c1:1-300 (+), cut off File a.fa"
+    ) in tab.text("tr.detail")
+
+
 def test_a_large_run_is_listed_a_page_at_a_time(show):
     proteins = [(f"p{i}", 9, domains((f"F{i % 4278}", 1, 9))) for i in range(100_000)]
-    tab = show(SCAN, proteins, Run(0.9, {}))
+    tab = show(SCAN, proteins, FLAT)
     assert "in 100,000 of 100,000 proteins" in tab.text("#verdict")
     assert tab.page.locator("*").count() < 2000
     tab.page.get_by_label("Search proteins").fill("P99999")

@@ -1,8 +1,11 @@
 // The page's data, and saving to files. Users' text enters the page only as text nodes.
 const byId = (id) => document.getElementById(id);
-const packed = atob(byId("data").textContent);
-const bytes = new Uint8Array(packed.length).map((_, i) => packed.charCodeAt(i));
-const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+function unpack(text) {
+  const packed = atob(text);
+  const bytes = new Uint8Array(packed.length).map((_, i) => packed.charCodeAt(i));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+}
+const data = await unpack(byId("data").textContent).json();
 
 const MISSING = "–";
 const thousands = (count) => count.toLocaleString("en");
@@ -10,6 +13,11 @@ const counted = (count, one, several = `${one}s`) => `${thousands(count)} ${coun
 const fixed = (value, digits = 3) => (value == null ? MISSING : value.toFixed(digits));
 const percent = (share, digits = 0) => (share == null ? MISSING : `${(100 * share).toFixed(digits)}%`);
 const shorten = (text, length) => (text.length > length ? `${[...text].slice(0, length - 1).join("")}…` : text);
+// Rounded down, so that no call seems to reach a threshold that it missed.
+const probability = (value) => (value == null ? MISSING : fixed(Math.floor(1000 * value + 1e-6) / 1000));
+// Where a row's gene lies, if it says.
+const placeOf = ({ contig, gene_start: start, gene_end: end, strand, gene_cut: cut }) =>
+  contig ? `${contig}:${start}-${end} (${strand})${/^(0|false|no|null|undefined|)$/i.test(cut) ? "" : ", cut off"}` : null;
 const colour = (number) => data.colours[number % data.colours.length];
 
 // Attributes that start with "on" are listeners. Children that are null or false are left out.

@@ -1,6 +1,6 @@
 // One protein of a run: its call, its evidence and its picture. A protein is a number, and so is a row.
 const { cells, starts, lengths, descriptions, outcomes, calls, nodes } = data;
-const isScan = "start" in cells;
+const isScan = !("best_family" in cells);
 const cellOf = (column, row) => cells[column]?.[row] ?? null;
 const idOf = (protein) => cells.id[starts[protein]];
 const rowsOf = (protein) => Array.from({ length: starts[protein + 1] - starts[protein] }, (_, i) => starts[protein] + i);
@@ -8,8 +8,10 @@ const domainsOf = (protein) => rowsOf(protein).filter((row) => calls[row].length
 const labelsOf = (row) => calls[row].map((node) => nodes[node].label).join(", ");
 const namesOf = (row) => calls[row].map((node) => nodes[node].name).filter(Boolean).join("; ");
 const recordOf = (row) => Object.fromEntries(data.columns.map((column) => [column, cells[column][row]]));
-// Rounded down, so that no call seems to reach a threshold that it missed.
-const probability = (value) => (value == null ? MISSING : fixed(Math.floor(1000 * value + 1e-6) / 1000));
+const piecesOf = (row) => (cellOf("pieces", row) || `${cells.start[row]}-${cells.end[row]}`).split(",").map((piece) => piece.split("-").map(Number));
+const residuesOf = (row) => piecesOf(row).map((piece) => piece.join(" to ")).join(", ");
+const factList = (facts) => html("dl", { class: "facts" }, facts.filter(([, text]) => text).flatMap(([name, text]) => [html("dt", {}, name), html("dd", {}, text)]));
+const originOf = (row) => [["Gene", [cellOf("gene", row), placeOf(recordOf(row))].filter(Boolean).join(", ")], ["File", cells.source[row]]];
 const evalue = (value) => (value == null ? MISSING : value && value < 0.01 ? value.toExponential(0) : String(Number(value.toPrecision(2))));
 const confidenceOf = (row) => (calls[row].length && cells.status[row] !== "assigned" ? cellOf("deepest_confidence", row) : null) ?? cells.confidence[row];
 
@@ -34,9 +36,9 @@ function domainMarks(protein, toX, top, height) {
   const colourOf = domainColours(protein);
   return [
     svg("rect", { x: toX(0), y: top + height / 2 - 1.5, width: toX(lengths[protein]) - toX(0), height: 3, fill: GREY }),
-    ...domainsOf(protein).map((row) => {
-      const [x, end] = [toX(cells.start[row] - 1), toX(cells.end[row])];
-      const title = svg("title", {}, label(0, 0, `${labelsOf(row)}: ${cells.start[row]} to ${cells.end[row]}`).textContent);
+    ...domainsOf(protein).flatMap((row) => piecesOf(row).map((piece) => [row, piece])).map(([row, [first, last]]) => {
+      const [x, end] = [toX(first - 1), toX(last)];
+      const title = svg("title", {}, label(0, 0, `${labelsOf(row)}: ${residuesOf(row)}`).textContent);
       return svg("rect", { class: "domain", x, y: top, width: end - x, height, rx: 3, fill: colourOf(row), stroke: "#fff" }, title);
     }),
   ];
@@ -63,7 +65,7 @@ function domainPicture(protein, width) {
   );
 }
 
-// The table of classify holds how much of each sequence aligns, and not where.
+// The table holds how much of each sequence aligns, and not where.
 function coveragePicture(protein, width) {
   const row = starts[protein];
   const pair = [[idOf(protein), cells.coverage[row]], [cells.nearest[row], cells.nearest_coverage[row]]];
@@ -75,27 +77,34 @@ function coveragePicture(protein, width) {
   return drawing(width, 72, marks);
 }
 
-function evidence(row) {
+function evidence(protein) {
+  const row = starts[protein];
   const value = (column) => cellOf(column, row);
   const named = (text, name) => (name ? `${text} (${name})` : text);
   const top = data.columns.filter((column) => /^family_\d+$/.test(column) && value(column));
   const path = (node) => lineage(node).map((each) => html("div", {}, named(nodes[each].label, nodes[each].name)));
-  const facts = [
+  return factList([
     ...calls[row].map((node) => [cells.status[row] === "assigned" ? "Family" : "Placed in", path(node)]),
     ["Confidence", calls[row].length && probability(confidenceOf(row))],
     ["Best guess", !value("family") && value("best_family") && `${named(value("best_family"), value("best_family_name"))}, with a confidence of ${probability(value("confidence"))}. A call needs ${data.threshold}.`],
     [top.length ? "Candidates" : "Runner-up", top.map((column) => `${value(column)} (${probability(value(column.replace("family", "confidence")))})`).join(", ") || value("runner_up")],
+    ["Residues", value("start") && `${residuesOf(row)}, of ${lengths[protein]}`],
+    ["Complete", value("complete") != null && percent(value("complete"))],
+    ["Match", value("match")],
+    ["Changed", value("changed")],
+    ["Deciding", value("deciding")],
     ["Nearest", value("nearest")],
     ["Alignment", value("evalue") != null && `${percent(value("identity"))} identity; E-value ${evalue(value("evalue"))}; ${fixed(value("bits"), 0)} bits`],
     ["SVM score", value("score") != null && [fixed(value("score"), 2), small("Training puts members at +1 or more, and the rest at -1 or less.")]],
-    ["File", value("source")],
-  ];
-  return html("dl", { class: "facts" }, facts.filter(([, text]) => text).flatMap(([name, text]) => [html("dt", {}, name), html("dd", {}, text)]));
+    ...originOf(row),
+  ]);
 }
 
 function domainTable(protein) {
   const colourOf = domainColours(protein);
   const optional = [
+    { title: "Complete", column: "complete", kind: "number", format: percent },
+    ...["Match", "Changed", "Deciding"].map((title) => ({ title, column: title.toLowerCase(), kind: "text" })),
     { title: "Nearest", column: "nearest", kind: "text" },
     { title: "E-value", column: "evalue", kind: "number", format: evalue },
     { title: "Identity", column: "identity", kind: "number", format: percent },
@@ -103,10 +112,10 @@ function domainTable(protein) {
   ];
   const columns = [
     { title: "Domain", kind: "text", value: labelsOf, cell: (row) => [key(colourOf(row)), labelsOf(row), small(namesOf(row))] },
-    { title: "Residues", kind: "number", value: (row) => cells.start[row], cell: (row) => `${cells.start[row]} to ${cells.end[row]}` },
+    { title: "Residues", kind: "number", value: (row) => cells.start[row], cell: residuesOf },
     { title: "Confidence", kind: "number", value: confidenceOf, cell: (row) => probability(confidenceOf(row)) },
     ...optional
-      .filter(({ column }) => column in cells)
+      .filter(({ column }) => rowsOf(protein).some((row) => (cellOf(column, row) ?? "") !== ""))
       .map(({ title, column, kind, format }) => ({ title, kind, value: (row) => cells[column][row], cell: format && ((row) => format(cells[column][row])) })),
   ];
   return new Listing({ name: `${idOf(protein)}-domains`, columns, cards: true, records: (rows) => rows.map(recordOf) }).show(domainsOf(protein)).element;
@@ -117,9 +126,9 @@ function proteinDetail(protein) {
   const meaning = document.querySelector(`[data-outcome="${outcomes[protein]}"]`).closest("tr").querySelector("small").textContent;
   const outcome = html("p", {}, html("strong", {}, `${document.querySelector(`option[value="${outcomes[protein]}"]`).text}. `), meaning);
   if (isScan && domainsOf(protein).length) {
-    return [figure(`${idOf(protein)}-domains`, "The protein's domains, to scale.", domainPicture(protein, room)), domainTable(protein)];
+    return [figure(`${idOf(protein)}-domains`, "The protein's domains, to scale.", domainPicture(protein, room)), domainTable(protein), factList(originOf(row))];
   }
-  const caption = "How much of the protein, and of its nearest training sequence, the alignment spans. To see where domains lie, use protsvm scan.";
+  const caption = "How much of the protein, and of its nearest training sequence, the alignment spans. To see every domain, use protsvm scan.";
   const picture = cellOf("coverage", row) != null && figure(`${idOf(protein)}-coverage`, caption, coveragePicture(protein, Math.min(room, 480)));
-  return [outcome, html("div", { class: "columns" }, evidence(row), picture)];
+  return [outcome, html("div", { class: "columns" }, evidence(protein), picture)];
 }

@@ -27,7 +27,7 @@ const architecture = (protein) => domainsOf(protein).map(labelsOf).join(" + ");
 const outcomeOf = (protein) => document.querySelector(`option[value="${outcomes[protein]}"]`).text;
 const callCell = (protein) =>
   domainsOf(protein).length
-    ? [shorten(architecture(protein), 120), small(isScan ? "" : [outcomes[protein] && outcomeOf(protein), namesOf(starts[protein])].filter(Boolean).join(": "))]
+    ? [shorten(architecture(protein), 120), small(isScan ? "" : [outcomes[protein] && outcomeOf(protein), cellOf("match", starts[protein]), namesOf(starts[protein])].filter(Boolean).join(": "))]
     : html("span", { class: "note" }, outcomeOf(protein));
 const lowestConfidence = (protein) => rowsOf(protein).map(confidenceOf).reduce((a, b) => Math.min(a, b));
 
@@ -50,7 +50,7 @@ const proteinList = new Listing({
 
 const texts = [];
 const textOf = (protein) =>
-  (texts[protein] ??= [idOf(protein), descriptions[protein], ...rowsOf(protein).flatMap((row) => [labelsOf(row), namesOf(row)])].join(" ").toLowerCase());
+  (texts[protein] ??= [idOf(protein), descriptions[protein], ...rowsOf(protein).flatMap((row) => [labelsOf(row), namesOf(row), ...["match", "changed", "gene", "contig"].map((column) => cellOf(column, row))])].join(" ").toLowerCase());
 let chosen = everyProtein;
 
 function filter() {
