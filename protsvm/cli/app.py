@@ -14,7 +14,7 @@ import typer
 from protsvm.base.errors import UsageError
 from protsvm.base.files import atomic, output_folder
 from protsvm.base.version import VERSION
-from protsvm.cli import evaluate, models, predict, tools, train, update
+from protsvm.cli import compare, evaluate, models, predict, tools, train, update
 from protsvm.cli import options as o
 from protsvm.cli.console import command, tell
 
@@ -86,6 +86,7 @@ for _function in (
     models.export,
     predict.classify,
     predict.scan,
+    compare.compare,
     predict.explain,
     evaluate.evaluate,
     tools.gram,
