@@ -1,5 +1,6 @@
 """``train``, and the two commands that do parts of it as separate jobs."""
 
+import json
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,9 @@ from protsvm.cli.console import command
 
 def train(
     seqs: o.Seqs,
-    output: o.Output,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="The file to write.")
+    ] = None,
     labels: o.Labels = None,
     label_column: o.LabelColumn = None,
     labels_from_files: o.FromFiles = False,
@@ -51,6 +54,9 @@ def train(
         Path | None,
         Option(metavar="JSON", help="Where the sequences came from, for info to show."),
     ] = None,
+    plan_only: Annotated[
+        bool, Option("--plan", help="Do not train: print the method, bytes and seconds, as JSON.")
+    ] = False,
     allow_nucleotides: o.Nucleotides = False,
     threads: o.Threads = None,
     quiet: o.Quiet = False,
@@ -83,7 +89,9 @@ def train(
         if solutions and len(kernels) * len(costs) > 1:
             raise UsageError("--solutions are for one kernel and one C")
         inputs = [*seqs, *source.files, background, groups, provenance, *tiles, *solutions]
-        check_output(output, inputs, OWN)
+        if not (output or plan_only):
+            raise UsageError("name the model to write with -o")
+        check_output(None if plan_only else output, inputs, OWN)
         origin = folder.read_json(provenance) if provenance else {}
         data = source.read(seqs, max(each.min_length for each in kernels), allow_nucleotides)
         outsiders = read_sequences([background], allow_nucleotides) if background else None
@@ -96,6 +104,12 @@ def train(
             sensitive=sensitive,
         )
         trainings = parts.prepare(data, kernels, settings, tiles)
+        if plan_only or not output:
+            largest = max((each.plan for each in trainings), key=lambda plan: plan.memory)
+            seconds = sum(each.plan.seconds for each in trainings)
+            costed = {"memory": round(largest.memory), "seconds": round(seconds)}
+            print(json.dumps({"method": largest.method, **costed}))
+            return
         families = f"{len(data.families):,} families" if len(data.families) > 1 else "one family"
         say(f"Training on {len(data):,} sequences in {families}.")
         del data  # the trainings hold it in their own order

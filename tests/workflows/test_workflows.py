@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import runpy
 import shutil
 import signal
@@ -37,6 +38,7 @@ def command(name, config, *more):
 def snakemake(*arguments):
     done = subprocess.run(command(*arguments), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
+    return done.stdout + done.stderr
 
 
 def times(folder, pattern):
@@ -78,7 +80,11 @@ def test_annotate_survives_a_kill_a_new_c_and_odd_names(cli, small, small_fasta,
     snakemake("annotate", config | {"C": 0.5, "command": "scan"})
     assert times(out, "*.tile") == tiles
     assert json.loads(cli("info", f"{out}/model.protsvm", "--json").out)["C"] == 0.5
-    assert "start" in tsv(f"{out}/calls/q.tsv")
+    scanned = tsv(f"{out}/calls/q.tsv")
+    assert "best_family" not in scanned
+    counts = tsv(f"{out}/comparison/counts.tsv").set_index("family")[f"queries {ODD}"]
+    expected = scanned[scanned.family != ""].groupby("family").id.nunique()
+    assert counts.astype(int).to_dict() == expected.to_dict() != {}
     assert not list(Path().rglob("pwned"))
 
 
@@ -87,12 +93,46 @@ def test_annotate_starts_from_a_database_and_spreads_a_local_training(cli, serve
     publish_scope(server.folder, domains, {"a.1.1.2": "Globins"})
     queries = str(sample_path("queries"))
     config = {"database": "scope", "mirror": server.url, "queries": {"q": queries}, "tiles": 2}
-    snakemake("annotate", config | {"output": f"out {ODD}", "shards": 1})
+    config |= {"output": f"out {ODD}", "shards": 1, "method": "local"}
+    log = snakemake("annotate", config, "--printshellcmds")
+    assert server.url not in log
     cli("build", "scope", "--mirror", server.url, "--method", "local", "-o", "whole")
     found = tsv(f"out {ODD}/calls/q.tsv")
     assert found.equals(cli("classify", "whole", queries).table)
     assert "Globins" in found.best_family_name.tolist()
     assert cli("info", f"out {ODD}/model.protsvm").out == cli("info", "whole").out
+
+
+def test_the_plan_trains_nothing(cli, small_fasta):
+    plans = [
+        json.loads(cli("train", small_fasta, "--plan", *more).out)
+        for more in (["--method", "local"], ["--kernel", "spectrum(3)", "-o", "model"])
+    ]
+    assert [plan.pop("method") for plan in plans] == ["local", "dense"]
+    assert all(1e8 < plan["memory"] < 1e9 and 0 < plan["seconds"] < 1000 for plan in plans)
+    assert list(Path().iterdir()) == []
+    assert cli("train", small_fasta).refused("-o", 2)
+
+
+def test_on_slurm_a_genome_is_one_job_and_training_gets_the_planned_memory(cli, small_fasta, write):
+    Path("out").mkdir()
+    Path("many").mkdir()
+    for number in range(20):
+        write(f"many/{number}.fna", {"c": "ACGT"})
+    write("contigs", {"a FINE contig": "ACGTN\nacgtry"})
+    write("genbank", "LOCUS  PELF\n")
+    write("archive", b"PK\3\4\0\0")
+    queries = {name: name for name in ("contigs", "genbank", "archive", "many")}
+    config = {"training": [str(small_fasta)], "queries": queries | {"proteins": str(small_fasta)}}
+    config |= {"output": "out", "shards": 3, "genetic_code": 4}
+    dry_run = "annotate", config, "--profile", WORKFLOWS / "profiles/slurm", "-np"
+    assert "--plan" in snakemake(*dry_run)
+    write("out/plan.json", json.dumps({"method": "local", "memory": 20e9}))
+    log = snakemake(*dry_run)
+    parts = {name: n for n, name in re.findall(r"code=4 --part 1/(\d) .*shards/(\w+)/", log)}
+    assert parts == {"contigs": "1", "genbank": "1", "archive": "1", "many": "2", "proteins": "3"}
+    assert log.count("--max-memory 30000M") == 3
+    assert log.count("--sparse") == 4
 
 
 @pytest.mark.usefixtures("language_model")

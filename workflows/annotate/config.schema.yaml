@@ -39,27 +39,25 @@ properties:
   sensitive: {type: boolean, default: false, description: As in protsvm train.}
   kernel: {type: string, default: alignment()}
   C: {type: number, exclusiveMinimum: 0, default: 10}
-  method:
-    description: By default, local for a database and dense for files.
-    enum: [dense, local]
-  sparse: {type: boolean, default: false, description: Another way to ask for the local method.}
+  method: {enum: [dense, local, disk], description: "By default, what protsvm train would take."}
   queries:
-    description: A FASTA file for each name. The calls go to calls/NAME.tsv.
+    description: For each name, a file, folder or archive. Its calls go to calls/NAME.tsv.
     type: object
     minProperties: 1
     propertyNames: {type: string, pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]*$"}
     additionalProperties: {$ref: "#/$defs/path"}
   command: {enum: [classify, scan], default: classify}
+  metagenome: {type: boolean, description: As in protsvm classify.}
+  genetic_code: {type: integer, minimum: 1, description: As in protsvm classify.}
   min_confidence: {type: number, minimum: 0, maximum: 1}
   unknown_prior: {type: number, minimum: 0, exclusiveMaximum: 1}
   tiles: {type: integer, minimum: 1, default: 4, description: Jobs for the kernel values.}
   embedding_tiles: {type: integer, minimum: 1, default: 4, description: Jobs for sensitive.}
   family_groups: {type: integer, minimum: 1, default: 2, description: Jobs for the SVMs.}
-  shards: {type: integer, minimum: 1, default: 2, description: Jobs for each query file.}
+  shards: {type: integer, minimum: 1, default: 2, description: Jobs for a query of many proteins.}
   threads: {type: integer, minimum: 1, default: 2, description: For each job.}
-  memory_mb: {type: integer, minimum: 300, default: 2000, description: For a tile or a shard.}
+  memory_mb: {type: integer, minimum: 300, default: 2000, description: For each job.}
   training_memory_mb:
     type: integer
     minimum: 300
-    default: 4000
-    description: For the jobs that hold the whole Gram matrix or neighbour graph.
+    description: For the jobs that train. By default, 1.5 times the plan's, or else memory_mb.

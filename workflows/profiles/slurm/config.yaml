@@ -1,4 +1,5 @@
 # snakemake --profile workflows/profiles/slurm ...
+# It needs snakemake-executor-plugin-slurm 2.0.1 or later, which the workflows extra installs.
 # The rules declare their threads and memory. If your site needs them, add slurm_account and
 # slurm_partition to the default resources.
 executor: slurm
