@@ -100,7 +100,7 @@ def chosen(tab, heading):
 
 def test_from_any_cell_to_its_proteins_by_keyboard(page, visit):
     tab = visit(page, 380)
-    verdict = "84 families were found in 60 genomes. Every genome has 3 of them (3.6%)."
+    verdict = "84 families were found in 60 genomes. All the genomes share 3 (3.6%)."
     assert verdict in tab.text("#verdict")
     assert "other 81, of which 1 is in a single genome" in tab.text("#verdict")
     assert chosen(tab, f"core0 name of core0 in g00 {EVIL[9:]}: 2 genes") == [

@@ -78,10 +78,11 @@ const genomeLink = (text, genome, family) => link(text, () => visit(genome, fami
 place("genomes", columns, 1, [
   { title: "Genome", kind: "text", value: (genome) => genomes[genome], cell: (genome) => (families.length ? genomeLink(genomes[genome], genome, data.rows[0]) : genomes[genome]) },
   numberColumn("Families", (genome) => tallies[genome].families),
-  numberColumn("Genes in them", (genome) => tallies[genome].genes),
+  numberColumn("Sum of counts", (genome) => tallies[genome].genes),
   { title: "Families only here", kind: "number", value: (genome) => tallies[genome].only_here, cell: (genome) => tallies[genome].only_here && genomeLink(thousands(tallies[genome].only_here), genome) },
 ], (chosen) => chosen.map((genome) => tallies[genome]));
 
 byId("search").addEventListener("input", () => filter());
 byId("spread").addEventListener("change", () => filter());
 if (families.length) filter();
+byId("overview").hidden = extent()[0] >= rows.length && extent()[1] >= columns.length;
