@@ -69,14 +69,15 @@ def read_calls(paths: Sequence[PathLike]) -> Calls:
     names = {family: name for family, _, name, _ in reader.cells if name}
     known = {label for family, _, _, runner_up in reader.cells for label in (family, runner_up)}
     known.discard("")
-    labels = dict[int, list[str]]()
+    labels = [[first] if first else [] for first, *_ in reader.cells]
+    several = {n for n, (first, cell, _, _) in enumerate(reader.cells) if cell not in (first, "")}
     for genomes in tables:  # each may be of another model, with another separator
-        own = {n: reader.cells[n] for n in set(chain.from_iterable(g.calls for g in genomes))}
-        joined = {n: (first, cell) for n, (first, cell, _, _) in own.items() if cell != first}
-        mark = separator_of(joined.values(), known)
-        labels |= {n: split_labels(b or a, a, mark, known) for n, (a, b) in joined.items()}
-    every = [labels.get(n, [cells[0]] if cells[0] else []) for n, cells in enumerate(reader.cells)]
-    return Calls([genome for genomes in tables for genome in genomes], every, names)
+        own = several.intersection(chain.from_iterable(genome.calls for genome in genomes))
+        joined = {n: (reader.cells[n][0], reader.cells[n][1]) for n in own}
+        mark = _separator(joined.values(), known)
+        for n, (first, cell) in joined.items():
+            labels[n] = split_labels(cell, first, mark, known)
+    return Calls([genome for genomes in tables for genome in genomes], labels, names)
 
 
 def _split(joined: Sequence[str], delimiter: str) -> list[str]:
@@ -164,13 +165,13 @@ def _mended(given: list[str], width: int, status: int, source: int, where: str) 
     raise ProtsvmError(f"{where}: {fault}. Give the table as protsvm wrote it.")
 
 
-def separator_of(cells: Collection[tuple[str, str]], known: Collection[str]) -> str:
+def _separator(cells: Collection[tuple[str, str]], known: Collection[str]) -> str:
     """What joins the labels, from pairs of ``family`` and the ``families`` that start with it.
 
     It is one mark, with its repeats and the blanks around it, unless a longer one leaves more
     cells that are made of ``known`` labels alone.
 
-    >>> [separator_of([("a", cell)], "ab") for cell in ("a || c", "a;=c", "a and b", "a")]
+    >>> [_separator([("a", cell)], "ab") for cell in ("a || c", "a;=c", "a and b", "a")]
     [' || ', ';', ' and ', ';']
     """
     rests = [cell[len(first) :] for first, cell in cells if first and cell.startswith(first)]

@@ -75,6 +75,8 @@ def write_comparison(tables: Sequence[PathLike], folder: Path) -> Comparison:
 
 def _members(genome: Genome, cells: dict[str, list[str]], called: list[list[int]]) -> Ints:
     """The families of each gene, once, whatever its isoforms and domains. R writes none as NA."""
+    if not genome.is_scan and not any(cells["gene"]):
+        return np.fromiter(chain.from_iterable(map(called.__getitem__, genome.calls)), np.int64)
     places = zip(*(cells[name] for name in ("id", *PLACE)), strict=True)
     proteins = places if genome.is_scan else range(len(genome.calls))
     genes = map(str.strip, cells["gene"])
