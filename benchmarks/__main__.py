@@ -15,10 +15,12 @@ NAMES = (
     "robustness",
     "scale",
     "reading",
+    "genomes",
     "update",
     "latency",
     "advice",
     "pages",
+    "compare",
     "sensitive",
 )
 

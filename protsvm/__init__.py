@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from protsvm.base.errors import ProtsvmError, ProtsvmWarning
     from protsvm.base.runtime import use_threads
     from protsvm.estimators.classifier import ProteinClassifier, load_model
+    from protsvm.estimators.comparison import compare
     from protsvm.estimators.evaluation import evaluate
     from protsvm.estimators.models import build_model, export_model, update_model
     from protsvm.estimators.transformer import KernelTransformer
@@ -41,6 +42,7 @@ __all__ = [
     "alignment",
     "build_model",
     "check_mercer",
+    "compare",
     "custom",
     "esm",
     "evaluate",
@@ -74,6 +76,7 @@ _HOMES = {
     "kernels.spec": "parse_kernel",
     "estimators.classifier": "ProteinClassifier load_model",
     "estimators.models": "build_model export_model update_model",
+    "estimators.comparison": "compare",
     "estimators.evaluation": "evaluate",
     "estimators.transformer": "KernelTransformer",
     "base.runtime": "use_threads",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,7 +96,7 @@ class Judged:
             ],
             "confidence": self.confidence[first],
             "families": [
-                separator.join(called[a:b]) or None for a, b in zip(ends, ends[1:], strict=False)
+                separator.join(called[a:b]) or None for a, b in pairwise(ends)
             ],
             "deepest": deepest,
             "deepest_confidence": np.where(nodes >= 0, chances, np.array(None)),

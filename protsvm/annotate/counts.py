@@ -1,10 +1,11 @@
 """The table of ``classify --counts``."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from protsvm.annotate.calls import Row
+from protsvm.io.calls import split_labels
 from protsvm.io.labels import Labels
 
 _STATUSES = ("unassigned", "too_short", "invalid")
@@ -79,27 +80,9 @@ class Counts:
         keys = {("status", status)}
         for row in (dict(zip(self._names, call, strict=True)) for call in calls):
             cell, separator = row.get("families") or "", self._labels.separator or ";"
-            called = split_labels(
-                cell or row["family"] or "", separator, self._known, row["family"]
-            )
+            first = row["family"] or ""
+            called = split_labels(cell or first, first, separator, self._known)
             keys |= {("family", label) for label in called}
             for label in filter(None, (*called, row.get("deepest"))):
                 keys |= {("node", name) for name in self._path(label)}
         return keys
-
-
-def split_labels(cell: str, separator: str, known: Set[str], first: str | None = None) -> list[str]:
-    """The labels that a cell joins, though they may hold the separator themselves.
-
-    >>> split_labels("a;b;c;d", ";", {"a", "a;b", "b;c", "d"})
-    ['a', 'b;c', 'd']
-    """
-    parts = cell.split(separator)
-    tails: dict[int, list[str]] = {len(parts): []}
-    for start in reversed(range(len(parts))):
-        labels = {separator.join(parts[start:stop]): stop for stop in tails}  # the longest first
-        fitting = [label for label in labels if label in known]
-        if fitting:
-            label = first if start == 0 and first in fitting else fitting[0]
-            tails[start] = [str(label), *tails[labels[str(label)]]]
-    return tails.get(0, [])

@@ -29,6 +29,7 @@ def evaluate(
     scop_cla: o.ScopCla = None,
     scop_des: o.ScopDes = None,
     label_names: o.LabelNames = None,
+    label_parents: o.LabelParents = None,
     kernel: Annotated[
         list[str] | None,
         Option(metavar="SPEC", help=f"Repeat it to compare kernels. [default: {defaults.KERNEL}]"),
@@ -102,6 +103,7 @@ def evaluate(
             label_separator,
             hierarchy,
             label_names,
+            label_parents,
         )
         splitting = Splitting(
             source, folds, groups, cluster, remote_homology, splits, bool(test), seed

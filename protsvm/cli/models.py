@@ -63,6 +63,7 @@ def build(
         from protsvm.model.storage import save_model
         from protsvm.reports.description import training_summary
         from protsvm.train import folder, parts, training
+        from protsvm.train.settings import Settings
 
         if not prepare_only:
             check_output(output, [families], OWN)
@@ -71,7 +72,7 @@ def build(
         if prepare_only:
             folder.write_folder(output, data, provenance, inputs=[families] if families else [])
             return
-        settings = training.Settings(method=method, max_memory=max_memory)
+        settings = Settings(method=method, max_memory=max_memory)
         trainings = parts.prepare(data, [parse_kernel(defaults.KERNEL)], settings, [])
         del data  # the training holds it in its own order
         say(f"Plan: {trainings[0].plan}.")
@@ -87,12 +88,18 @@ def _list_databases() -> None:
         print(name, each.title, each.megabytes, each.licence, addresses, sep="\t")
 
 
-def export(model: o.ModelFile, output: o.Folder, quiet: o.Quiet = False) -> None:
+def export(
+    model: o.ModelFile,
+    output: o.Folder,
+    hmm: Annotated[bool, Option("--hmm", help="Also write profiles.hmm, for HMMER.")] = False,
+    threads: o.Threads = None,
+    quiet: o.Quiet = False,
+) -> None:
     """Write a model's sequences, labels and settings, as a folder that train takes back."""
-    with command(None, quiet) as say:
+    with command(threads, quiet) as say:
         from protsvm.model.storage import read_model
         from protsvm.train import folder
 
         trained = read_model(model)
-        folder.export(trained, output, [model])
+        folder.export(trained, output, [model], hmm)
         say(f"Wrote {len(trained.data):,} sequences. To train on them: protsvm train {output} ...")

@@ -111,6 +111,10 @@ Hierarchy = Annotated[
     str | None,
     Option(metavar="SEP", help='A label is a path in a tree, as 1.1.1.27 is with ".".'),
 ]
+LabelParents = Annotated[
+    Path | None,
+    Option(metavar="TABLE", help="A tree as a table, with the titles label and parent."),
+]
 LabelNames = Annotated[
     Path | None, Option(metavar="TABLE", help="A table of labels and their readable names.")
 ]

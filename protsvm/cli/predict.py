@@ -98,7 +98,9 @@ def classify(
         outputs = Outputs(alignments, report, proteins, counts)
         run = _Run(context, model, seqs, output, gff3, outputs, threshold, reading, part)
         trained = read_model(model)
-        maker = run.placed(Classifier(Annotator(trained), threshold, top, nearest or bool(alignments)))
+        maker = run.placed(
+            Classifier(Annotator(trained), threshold, top, nearest or bool(alignments))
+        )
         tally = Counts(trained.data.labels, maker.columns, run.queries.sources)
         check_size(counts, 1 + len(run.queries.sources), len(tally.header))
         for rows in run.written(maker, whole=True):
@@ -129,8 +131,8 @@ def scan(
     """Find each domain of whole proteins."""
     with command(threads, quiet) as say:
         from protsvm.annotate.calls import Threshold
-        from protsvm.annotate.scan import Scanner
         from protsvm.annotate.engine import Annotator
+        from protsvm.annotate.scan import Scanner
         from protsvm.io.dna import Reading
         from protsvm.model.storage import read_model
         from protsvm.reports.outputs import Outputs

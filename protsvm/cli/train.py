@@ -31,6 +31,7 @@ def train(
     scop_cla: o.ScopCla = None,
     scop_des: o.ScopDes = None,
     label_names: o.LabelNames = None,
+    label_parents: o.LabelParents = None,
     kernel: Annotated[
         list[str] | None,
         Option(
@@ -70,6 +71,7 @@ def train(
         from protsvm.reports.description import training_summary
         from protsvm.svm.solver import check_c
         from protsvm.train import folder, parts, training
+        from protsvm.train.settings import Settings
 
         source = LabelSource(
             labels,
@@ -82,6 +84,7 @@ def train(
             label_separator,
             hierarchy,
             label_names,
+            label_parents,
         )
         kernels = [parse_kernel(spec) for spec in kernel or [defaults.KERNEL]]
         costs = [check_c(C) for C in costs or [defaults.C]]
@@ -95,7 +98,7 @@ def train(
         origin = folder.read_json(provenance) if provenance else {}
         data = source.read(seqs, max(each.min_length for each in kernels), allow_nucleotides)
         outsiders = read_sequences([background], allow_nucleotides) if background else None
-        settings = training.Settings(
+        settings = Settings(
             balanced,
             outsiders,
             method,
@@ -187,6 +190,7 @@ def solve(
     label_pattern: o.LabelPattern = None,
     label_separator: o.LabelSeparator = None,
     hierarchy: o.Hierarchy = None,
+    label_parents: o.LabelParents = None,
     level: o.Level = None,
     scop_cla: o.ScopCla = None,
     kernel: o.OneKernel = defaults.KERNEL,
@@ -219,6 +223,7 @@ def solve(
             label_pattern,
             label_separator,
             hierarchy,
+            parents=label_parents,
         )
         parsed, job, cost = parse_kernel(kernel), o.parse_part(part), check_c(cost)
         tiles = o.stored_parts(tiles, ".tile")

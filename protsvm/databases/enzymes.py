@@ -44,7 +44,8 @@ def read(reldate: Path, classes: Path, entries: Path, fasta: Path) -> tuple[Labe
         if own := numbers.pop(match[1], None):
             if record.fault:
                 raise ProtsvmError(record.fault)
-            records.append(replace(record, id=match[1], description=""))
+            mark = "(Fragment)" * ("(Fragment" in record.description)
+            records.append(replace(record, id=match[1], description=mark))
             labels.append(";".join(own))
     if len(numbers) > (len(records) / 9 if packed else 0):
         raise cut_off(fasta, f"it lacks {len(numbers):,} of the proteins in {entries.name}")

@@ -1,7 +1,6 @@
 """The whole classifier as a scikit-learn estimator."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -16,25 +15,28 @@ from protsvm.annotate.classify import Classifier
 from protsvm.annotate.columns import ALIGNMENT_COLUMNS
 from protsvm.annotate.engine import Annotator, ranked
 from protsvm.annotate.explain import Explainer
+from protsvm.annotate.places import placed
 from protsvm.annotate.scan import Scanner
 from protsvm.annotate.scores import decision_values
 from protsvm.annotate.table import TableMaker
 from protsvm.base import defaults
 from protsvm.base.arrays import Array, Floats, Ints
 from protsvm.base.errors import ProtsvmError, UsageError
-from protsvm.base.files import PathLike, check_output, text_output
+from protsvm.base.files import PathLike, check_output
 from protsvm.estimators.targets import given_names, in_order, read_targets
 from protsvm.estimators.transformer import SequenceEstimator
 from protsvm.io.encoded import SequenceInput, encode
 from protsvm.io.fasta import as_records
 from protsvm.io.groups import group_numbers
 from protsvm.io.labelled import Labelled
+from protsvm.io.marks import fragments_and_gaps
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.storage import read_model, save_model
 from protsvm.model.trained import Model
 from protsvm.reports.description import model_facts
-from protsvm.reports.run_page import reported
+from protsvm.reports.gff import open_gff
+from protsvm.reports.outputs import Outputs
 from protsvm.score.calibration import Ranking
 from protsvm.svm.estimators import two_class_form
 from protsvm.train.settings import Settings
@@ -87,12 +89,14 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
         background: SequenceInput | None = None,
         groups: Any = None,
         names: Mapping[Any, str] | None = None,
+        parents: Mapping[Any, Any] | None = None,
     ) -> Self:
         """Train. ``y`` has a label, or a list of labels, for each sequence.
 
         ``background`` holds sequences that are known to be in none of the families. ``groups``
         gives related sequences one name, so that they are held out together. ``names`` has
-        readable names for labels, or for the nodes above them.
+        readable names for labels, or for the nodes above them. ``parents`` gives a tree in the place
+        of ``hierarchy``: the node above each label or node.
         """
         if self.class_weight not in (None, "balanced"):
             raise UsageError('class_weight must be None or "balanced"')
@@ -101,7 +105,12 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
             raise ProtsvmError(fault)
         ids = [record.id for record in records]
         labels, numbers = read_targets(y, ids, self.label_separator, self.hierarchy)
-        data = Labelled(ids, encode(records), labels, given_names(names, labels))
+        if parents and self.hierarchy:
+            raise UsageError("give either parents or a hierarchy")
+        labels = replace(labels, parents={str(k): str(v) for k, v in dict(parents or {}).items()})
+        data = Labelled(
+            ids, encode(records), labels, given_names(names, labels), *fragments_and_gaps(records)
+        )
         usable = data.scorable(kernel.min_length)
         data = data.take(usable)
         data.report_conflicts()
@@ -169,6 +178,8 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
         nearest: bool = False,
         alignments: PathLike | None = None,
         report: PathLike | None = None,
+        proteins: PathLike | None = None,
+        gff3: PathLike | None = None,
     ) -> pd.DataFrame:
         """The table of ``protsvm classify``: a row for each sequence.
 
@@ -179,8 +190,9 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
         return _frame(
             Classifier(self._annotator(), threshold, top, nearest or bool(alignments)),
             X,
-            alignments,
-            report,
+            Outputs(alignments, report, proteins),
+            gff3,
+            whole=True,
         )
 
     def scan(
@@ -190,12 +202,13 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
         *,
         alignments: PathLike | None = None,
         report: PathLike | None = None,
+        proteins: PathLike | None = None,
+        gff3: PathLike | None = None,
     ) -> pd.DataFrame:
         """The table of ``protsvm scan``: a row for each domain."""
         threshold = Threshold(min_confidence, self.unknown_prior)
-        return _frame(
-            Scanner(self._annotator(), threshold, bool(alignments)), X, alignments, report
-        )
+        scanner = Scanner(self._annotator(), threshold, bool(alignments))
+        return _frame(scanner, X, Outputs(alignments, report, proteins), gff3, whole=False)
 
     def explain(self, sequence: Any, family: Any = None) -> pd.DataFrame:
         """Each residue's contribution to one sequence's score for a family, by default its best.
@@ -274,24 +287,20 @@ def adopting(model: Model) -> ProteinClassifier:
 
 
 def _frame(
-    maker: TableMaker, X: SequenceInput, alignments: PathLike | None, report: PathLike | None
+    maker: TableMaker, X: SequenceInput, outputs: Outputs, gff3: PathLike | None, whole: bool
 ) -> pd.DataFrame:
     """Empty cells are NaN among numbers, and "" among text."""
-    if alignments:
-        check_output(Path(alignments), [], ["text"])
-    if report:
-        check_output(Path(report), [], ["html"])
-    with text_output(alignments) if alignments else nullcontext() as file:
-        records, write = as_records(X), file.write if file else None
-        batches = (
-            reported(maker, records, write, Path(report))
-            if report
-            else maker.stream(records, write)
-        )
-        rows = [row for batch in batches for row in batch]
+    outputs.check([], gff3)
+    if gff3:
+        check_output(Path(gff3), [], ["gff3"])
+    records = list(as_records(X))
+    has_places, has_loci = any(r.gene for r in records), any(r.locus for r in records)
+    maker = placed(maker, has_places, has_loci, bool(gff3))
+    gff = open_gff(Path(gff3), maker.columns, whole=whole) if gff3 else None
+    rows = [row for batch in outputs.written(maker, records, gff) for row in batch]
     table = pd.DataFrame(rows, columns=maker.columns, dtype=object)
     for name in maker.columns:
-        if name in ("start", "end"):
+        if name in ("start", "end", "gene_start", "gene_end"):
             table[name] = table[name].astype("Int64")
         elif name in ("score", "complete", *ALIGNMENT_COLUMNS) or "confidence" in name:
             table[name] = table[name].astype(float)

@@ -19,6 +19,7 @@ from protsvm.io.encoded import SequenceInput, as_items, encode
 from protsvm.io.fasta import as_records
 from protsvm.io.labelled import Labelled
 from protsvm.io.labels import Labels
+from protsvm.io.marks import fragments_and_gaps
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.trained import Model
 from protsvm.train import folder
@@ -54,10 +55,10 @@ def build_model(
     return adopting(replace(model, provenance=provenance))
 
 
-def export_model(model: ProteinClassifier, path: PathLike) -> None:
-    """Write a model's sequences, labels and settings into a folder."""
+def export_model(model: ProteinClassifier, path: PathLike, *, hmm: bool = False) -> None:
+    """Write a model's sequences, labels and settings into a folder; with ``hmm``, profiles too."""
     check_is_fitted(model)
-    folder.export(model._model, Path(path))
+    folder.export(model._model, Path(path), hmm=hmm)
 
 
 def update_model(
@@ -95,7 +96,8 @@ def update_model(
         if fault := next((record.fault for record in records if record.fault), None):
             raise ProtsvmError(fault)
         ids = [record.id for record in records]
-        added = Labelled(_new_ids(X, ids, earlier), encode(records), labels_of(y, ids))
+        marks = fragments_and_gaps(records)
+        added = Labelled(_new_ids(X, ids, earlier), encode(records), labels_of(y, ids), {}, *marks)
         added = added.take(added.scorable(earlier.kernel.min_length))
     if relabel is not None and (named := dict(relabel)):
         ids = [str(name) for name in named]

@@ -30,6 +30,8 @@ class Depth(NamedTuple):
     most: int
     share: float
     """Of the best one's merit, that the others must have."""
+    hopeless: int = 0
+    """The merit under which no more than the first three are aligned."""
     tuning: Tuning = Tuning()
 
 
@@ -130,6 +132,7 @@ class Library:
             queries, allowed, depth.most, depth.tuning, own
         )
         targets[merits < depth.share * merits[:, :1]] = -1
+        targets[:, 3:][merits[:, 3:] < depth.hopeless] = -1
         rows, places = np.nonzero(targets >= 0)
         low, high = bands[rows, places].T
         found = standard_aligner().locate(

@@ -82,7 +82,7 @@ cdef class Solver:
     def solve(
         self, const double[::1] limits, double tolerance, int64_t max_steps, const uint8_t[::1] stop
     ):
-        """Return the coefficients, the bias, and whether they converged.
+        """Return the coefficients, the bias, whether they converged, and the steps taken.
 
         ``limits`` is +C for a positive, -C for a negative and 0 for a sequence that is left out.
         """
@@ -101,7 +101,7 @@ cdef class Solver:
                 steps += taken
                 self.spread()
             self.release()
-        return coefficients, self.bias(), gap < tolerance
+        return coefficients, self.bias(), gap < tolerance, steps
 
     cdef double measure(self) noexcept nogil:
         """Find each lane's lowest keys, and return the largest violation."""

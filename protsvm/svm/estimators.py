@@ -10,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from protsvm.base.arrays import Array, Floats, Ints
 from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.base.runtime import parallel_map
 from protsvm.svm.mercer import checked_gram
-from protsvm.svm.solver import MAX_STEPS, TOLERANCE, check_c, solve
+from protsvm.svm.solver import MAX_STEPS, TOLERANCE, Solution, Solver, check_c, gathered
 from protsvm.svm.weights import signed_limits
 
 
@@ -105,13 +106,14 @@ class OneVsRestSVM(_GramClassifier):
         gram, codes = self._start(K, y)
         costs = check_c(self.C) * self._weights()[codes]
         balanced = self.class_weight == "balanced"
-        self._svms = solve(
-            np.ascontiguousarray(gram, np.float32),
-            range(len(self.classes_)),
-            lambda code: signed_limits(codes == code, costs, balanced),
-            tolerance=self.tol,
-            max_steps=self.max_iter,
-        )
+        solver = Solver(np.ascontiguousarray(gram, np.float32))
+
+        def solve(code: int) -> Solution:
+            limits = signed_limits(codes == code, costs, balanced)
+            return solver.solve(limits, self.tol, self.max_iter)
+
+        solutions = list(parallel_map(solve, range(len(self.classes_))))
+        self._svms, self.n_iter_ = gathered(solutions), max(each.steps for each in solutions)
         first = 1 if len(self.classes_) == 2 else 0
         self.intercept_ = self._svms.biases[first:]
         self.support_ = np.unique(self._svms.support)

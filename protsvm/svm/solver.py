@@ -94,6 +94,7 @@ class Solution(NamedTuple):
     coefficients: Floats
     bias: float
     converged: bool
+    steps: int = 0
 
 
 class Solver:
@@ -107,9 +108,11 @@ class Solver:
         """``limits`` is +C for each positive, -C for each negative and 0 for the rest."""
         if not hasattr(self._local, "room"):
             self._local.room = _smo.Solver(self._matrix, self._capacity)
-        dense, bias, converged = self._local.room.solve(limits, tolerance, max_steps, stop_flag())
+        dense, bias, converged, steps = self._local.room.solve(
+            limits, tolerance, max_steps, stop_flag()
+        )
         support = np.flatnonzero(dense).astype(np.int32)
-        return Solution(support, dense[support], bias, converged)
+        return Solution(support, dense[support], bias, converged, steps)
 
 
 def check_c(C: float) -> float:

@@ -56,7 +56,7 @@ def learn_columns(
 def _solved(solver: Solver, marks: Array, columns: Ints, signs: Array) -> Columns:
     if signs.min() >= 0 or signs.max() <= 0 or not len(columns):
         return columns[:0], np.zeros((0, UNKNOWN + 1)), 0.0
-    support, coefficients, bias, _ = solver.solve(C * signs, TOLERANCE)
+    support, coefficients, bias, *_ = solver.solve(C * signs, TOLERANCE)
     weights = (coefficients @ marks[support]).reshape(len(columns), -1)
     usual = (weights * marks[signs < 0].mean(axis=0).reshape(weights.shape)).sum(axis=1)
     wide = np.ptp(weights, axis=1) > _SLIGHT * np.ptp(weights, axis=1).max()

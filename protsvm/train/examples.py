@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from protsvm.annotate.engine import Annotator
-from protsvm.base.arrays import Floats, Ints, best_within
+from protsvm.base.arrays import Bools, Floats, Ints, best_within, spans
 from protsvm.base.runtime import warn
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.base import Kernel
@@ -35,6 +35,8 @@ class Calibrating(NamedTuple):
     examples: Examples
     held_out: Ints
     """The sequences that are the first regions of the members, whole."""
+    known: Bools
+    """For each label of those in turn: whether its fold had seen that label."""
     prior: Prior
     """The model's default."""
 
@@ -55,7 +57,11 @@ class Gatherer:
     ) -> Calibrating:
         """``final`` has seen everything."""
         parts: dict[str, list[Sample]] = defaultdict(list)
-        held_out = [np.zeros(0, np.int64)]
+        held_out, known, labels = (
+            [np.zeros(0, np.int64)],
+            [np.zeros(0, bool)],
+            self.training_set.data.labels,
+        )
         for number, (fold, annotator) in enumerate(folds):
             random = np.random.default_rng(number)
             count = len(fold.members.sequences) + len(fold.novel.sequences)
@@ -69,7 +75,10 @@ class Gatherer:
                     HeldOut(*(e[some] for e in held)),
                 )
                 parts[f"{kind} cut"].append(self._held_out(annotator, cut, held, kind))
-            held_out.append(fold.members.sequences[: None if fold.within is None else 0])
+            if fold.within is None:
+                held_out.append(fold.members.sequences)
+                own = labels.codes[spans(labels.starts, fold.members.sequences)[0]]
+                known.append(np.isin(own, labels.codes[fold.seen[labels.owners]]))
         for kind in ("members", "novel"):
             parts[kind] += parts.pop(f"{kind} cut", [])
         coverage = None
@@ -93,6 +102,7 @@ class Gatherer:
         return Calibrating(
             Examples({k: s for k, s in samples.items() if len(s.weights)}, tree.open_depths),
             np.concatenate(held_out),
+            np.concatenate(known),
             Prior.of_model(coverage, len(tree.inner), bool(tree.open_depths.any())),
         )
 

@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from protsvm.base import defaults
 from protsvm.base.errors import ProtsvmError, name_some
 from protsvm.base.files import PathLike, atomic, output_folder, read_lines
@@ -19,14 +21,16 @@ from protsvm.io.labelled import Labelled, LabelSource, read_sequences
 from protsvm.io.names import nameable
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.trained import Model
+from protsvm.train.hmm_file import write_hmms
 from protsvm.train.settings import Settings
 from protsvm.train.training import train
 
-SEQUENCES, SETTINGS = "sequences.fa", defaults.EXPORT_SETTINGS
+SEQUENCES, PROFILES, SETTINGS = "sequences.fa", "profiles.hmm", defaults.EXPORT_SETTINGS
 
 _FILES = {
     "labels": "labels.tsv",
     "label-names": "names.tsv",
+    "label-parents": "parents.tsv",
     "groups": "groups.tsv",
     "background": "background.fa",
     "provenance": "provenance.json",
@@ -42,8 +46,8 @@ _VALUES: dict[str, Any] = {
 }
 
 
-def export(model: Model, folder: Path, inputs: Iterable[PathLike] = ()) -> None:
-    """Write what a model was trained on, and how."""
+def export(model: Model, folder: Path, inputs: Iterable[PathLike] = (), hmm: bool = False) -> None:
+    """Write what a model was trained on, and how. ``hmm`` adds its families' profiles."""
     if not all(base.storable for base in model.kernel.bases()):
         raise ProtsvmError("settings hold no code, so custom() and weighted() cannot be exported")
     settings = Settings.of(model)
@@ -54,7 +58,9 @@ def export(model: Model, folder: Path, inputs: Iterable[PathLike] = ()) -> None:
         "method": settings.method,
         "sensitive": settings.sensitive or None,
     }
-    write_folder(folder, model.data, model.provenance, options, settings, inputs)
+    write_folder(
+        folder, model.data, model.provenance, options, settings, inputs, model if hmm else None
+    )
 
 
 def write_folder(
@@ -64,6 +70,7 @@ def write_folder(
     options: Mapping[str, Any] | None = None,
     settings: Settings | None = None,
     inputs: Iterable[PathLike] = (),
+    profiled: Model | None = None,
 ) -> None:
     """Write a training set. The options come last, so a folder that has them is whole."""
     ids, labels, settings = _distinct(data.ids), data.labels, settings or Settings()
@@ -75,6 +82,8 @@ def write_folder(
     tables = {"labels": [("id", "label"), *((name, labels.text(i)) for i, name in enumerate(ids))]}
     if names := [(n, data.descriptions[n]) for n in nameable(labels) if n in data.descriptions]:
         tables["label-names"] = [("label", "name"), *names]
+    if labels.parents:
+        tables["label-parents"] = [("label", "parent"), *labels.parents.items()]
     if settings.groups is not None:
         groups = (f"group{number}" for number in settings.groups.tolist())
         tables["groups"] = [("id", "group"), *zip(ids, groups, strict=True)]
@@ -83,14 +92,18 @@ def write_folder(
         written[option] = _FILES[option]
         return folder / _FILES[option]
 
-    with output_folder(folder, "export", [SEQUENCES, SETTINGS, *_FILES.values()], inputs):
+    with output_folder(folder, "export", [SEQUENCES, SETTINGS, PROFILES, *_FILES.values()], inputs):
         (folder / SETTINGS).unlink(missing_ok=True)
-        _write_fasta(folder / SEQUENCES, ids, data.sequences.strings())
+        texts, marks = data.sequences.strings(), set(np.flatnonzero(data.fragments).tolist())
+        headers = (name + " (Fragment)" * (i in marks) for i, name in enumerate(ids))
+        _write_fasta(folder / SEQUENCES, headers, data.gaps.rows(texts) if data.gaps else texts)
         for option, rows in tables.items():
             with atomic(path_for(option)) as file:
                 csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
         if outsiders := settings.background:
             _write_fasta(path_for("background"), range(1, len(outsiders) + 1), outsiders.strings())
+        if profiled:
+            write_hmms(profiled, folder / PROFILES)
         if provenance:
             _write_json(path_for("provenance"), provenance)
         _write_json(folder / SETTINGS, {k: v for k, v in written.items() if v is not None})
@@ -116,6 +129,7 @@ def train_on(folder: Path, method: str | None, max_memory: float | None) -> Mode
         separator=option("label-separator"),
         hierarchy=option("hierarchy"),
         names=option("label-names"),
+        parents=option("label-parents"),
     )
     kernel = parse_kernel(option("kernel", defaults.KERNEL))
     data = source.read([folder / SEQUENCES], kernel.min_length, allow_nucleotides=False)

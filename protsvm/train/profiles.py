@@ -39,9 +39,12 @@ def aligned_groups(
     cores: Cores,
     links: tuple[Ints, Ints],
     families: Sequence[int],
-    fewest: int = FEWEST,
+    every: bool = False,
 ) -> Iterator[list[Group]]:
-    """Those of each family. ``links`` are the pairs of cores that align significantly."""
+    """Those of each family. ``links`` are the pairs of cores that align significantly.
+
+    With ``every``, a family that is too small or too long for a profile gets a group too.
+    """
     import pyfamsa
 
     sets = cores.labels.set_numbers
@@ -51,6 +54,7 @@ def aligned_groups(
         cores.cut_from(data.sequences),
     )
     whole = cores.lengths == data.sequences.lengths[cores.members]
+    weights = 1 + np.diff(clusters.members[0])[cores.members]
     gaps = data.gaps.totals if data.gaps else np.zeros(len(data), np.int64)
 
     def aligned(family: int, own: Ints) -> Group:
@@ -68,30 +72,24 @@ def aligned_groups(
     def groups(family: int) -> list[Group]:
         members, own = data.labels.members(family), cores.labels.members(family)
         widths = data.sequences.lengths[members] + gaps[members]
-        if data.gaps and gaps[members].any() and widths.min() == widths.max():
+        if data.gaps and gaps[members].any() and np.ptp(widths) <= 1:  # one may have lost a stop
             members = thinned(members, _MOST_GIVEN)
             rows = data.gaps.take(members).rows(data.sequences.take(members).strings())
-            return [Group(family, members, rows)] * (len(rows) >= min(fewest, 2))
-        own = own[cores.lengths[own] <= _LONGEST]
+            rows = [row.ljust(widths.max(), "-") for row in rows]
+            return [Group(family, members, rows)] * (len(rows) >= FEWEST or every)
+        if not len(own := own[cores.lengths[own] <= _LONGEST]):
+            return [aligned(family, cores.labels.members(family)[:1])] if every else []
         names, sizes = np.unique(linked[own], return_counts=True)
         parts = [own[linked[own] == name] for name in names[np.argsort(-sizes)][:_MOST_GROUPS]]
         if sizes.max(initial=0) >= _ONE_GROUP * len(own) or sizes.max() < FEWEST:
             parts = [own]
-        weights = (
-            1
-            + np.diff(clusters.members[0][[cores.members[own], cores.members[own] + 1]], axis=0)[0]
-        )
-        large = [
-            p
-            for p in parts
-            if weights[np.isin(own, p)].sum() >= max(fewest, FEWEST * (len(parts) > 1))
-        ]
-        return [aligned(family, part) for part in large]
+        large = [part for part in parts if weights[part].sum() >= FEWEST]
+        return [aligned(family, part) for part in large or parts[: int(every)]]
 
     return tracked_map(groups, families, "Aligning families")
 
 
-def hmm_of(rows: Sequence[str], name: str, *, calibrated: bool) -> "HMM | None":
+def hmm_of(rows: Sequence[str], *, calibrated: bool) -> "HMM | None":
     """HMMER's profile, if the rows share any column. Its E-values need it ``calibrated``."""
     from pyhmmer import easel, plan7
 
@@ -101,7 +99,7 @@ def hmm_of(rows: Sequence[str], name: str, *, calibrated: bool) -> "HMM | None":
     options = {} if calibrated else quick | {"effective_number": _effective_number(rows)}
     builder = plan7.Builder(amino, **options)
     try:
-        msa = easel.TextMSA(name=name, sequences=named).digitize(amino)
+        msa = easel.TextMSA(name="group", sequences=named).digitize(amino)
         return builder.build_msa(msa, plan7.Background(amino))[0]
     except ValueError:
         return None
@@ -112,7 +110,7 @@ def scores_of(group: Group, seen: Bools) -> Array | None:
     from pyhmmer import easel, plan7
 
     rows = [row for row, kept in zip(group.rows, seen[group.members], strict=True) if kept]
-    hmm = hmm_of(rows, "group", calibrated=False) if len(rows) > 1 else None
+    hmm = hmm_of(rows, calibrated=False) if len(rows) > 1 else None
     if hmm is None:
         return None
     usual = np.asarray(plan7.Background(easel.Alphabet.amino()).residue_frequencies)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from protsvm.annotate.engine import ranked
-from protsvm.base.arrays import Bools, Ints, highest_of
+from protsvm.base.arrays import Bools, Ints, highest_of, spans
 from protsvm.io.labelled import Labelled
 from protsvm.model.record import Overlap, Review, Suspect
 from protsvm.model.trained import Model
@@ -26,10 +26,10 @@ def review(model: Model, found: Calibrating) -> Review:
     ranking, regions, own = ranked(model, evidence), evidence["region"], truth > 0
     first = ranking.best(regions, model.prior)
     right, shares = own[first], ranking.shares[first]
-    tested = np.isin(labels.owners, held_out)
-    counts = np.bincount(labels.codes[tested], minlength=len(labels.families))
-    recalled = np.bincount(
-        labels.codes[np.isin(labels.owners, held_out[right])], minlength=len(counts)
+    entries, bounds = spans(labels.starts, held_out)
+    tested, hit = labels.codes[entries][found.known], right.repeat(np.diff(bounds))[found.known]
+    counts, recalled = (
+        np.bincount(e, minlength=len(labels.families)) for e in (tested, tested[hit])
     )
     suspects = np.flatnonzero(~right & (shares >= _SUSPECT))
     suspects = suspects[np.argsort(-shares[suspects], kind="stable")][:_MOST_LISTED]

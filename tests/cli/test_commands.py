@@ -152,7 +152,7 @@ def test_shards_merge_into_the_whole_output(cli, models, small_fasta):
     for part in (1, 2, 3):
         cli(*words, "--part", f"{part}/3", "-o", part)
     assert cli("merge", 1, 2, 3).out == cli(*words).out
-    assert cli("merge", 1, QUERIES).refused("other columns")
+    assert cli("merge", 1, QUERIES).refused("not a part")
 
 
 def test_a_matrix_on_disk_gives_the_same_model(cli, models):

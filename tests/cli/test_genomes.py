@@ -9,7 +9,7 @@ import pytest
 from Bio.Seq import reverse_complement, translate
 from simulated_dna import contig, gene, gff, junk
 
-from protsvm import read_proteins
+from protsvm import load_model, read_proteins
 from protsvm.annotate.counts import Counts
 from protsvm.annotate.places import Origin, PlacedRow
 from protsvm.io.genes import Gene
@@ -148,3 +148,15 @@ def test_no_output_replaces_a_file_in_an_input_folder(cli, models, texts, write)
     path = write("in/g.faa", {"p": texts[0]})
     assert cli("classify", models["mismatch"], "in", "--proteins", path).refused("also an input", 2)
     assert len(read_proteins(path)) == 1
+
+
+@pytest.mark.parametrize("command", ["classify", "scan"])
+def test_python_gives_the_places_and_the_files_of_the_command(cli, models, texts, write, command):
+    path = write("g.fna", {"c": contig(texts)[0]})
+    words = command, models["alignment"], path
+    assert cli(*words, "-o", "a.gff3", "--proteins", "a.faa").status == 0
+    method = getattr(load_model(models["alignment"]), command)
+    table = method(read_proteins(path), gff3="b.gff3", proteins="b.faa")
+    assert table[PLACE].astype(str).values.tolist() == cli(*words).table[PLACE].values.tolist()
+    for ending in ("gff3", "faa"):
+        assert Path(f"a.{ending}").read_text() == Path(f"b.{ending}").read_text()

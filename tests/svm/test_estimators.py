@@ -9,6 +9,5 @@ import protsvm
 def test_scikit_learns_checks_pass(estimator):
     results = check_estimator(estimator, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    failed.pop("check_non_transformer_estimators_n_iter", None)  # the solver gives no step count
     assert len(results) > 50
     assert not failed
