@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import protsvm
-from benchmarks.common import RESULTS, data, labelled, public, write_fasta
+from benchmarks.common import RESULTS, Cost, cli, data, labelled, public, write_fasta
 from protsvm.evaluation import metrics
 from protsvm.io.scop import at_level, scop_codes
 
@@ -40,6 +40,12 @@ class Task(NamedTuple):
     def model_file(self) -> Path:
         return RESULTS / f"{self.name}.protsvm"
 
+    def model(self) -> Path:
+        """``model_file``, trained with the defaults unless it is there."""
+        if not self.model_file.exists():
+            cli("train", *self.training_words(), "-o", self.model_file)
+        return self.model_file
+
     def trained(self, **options: object) -> "protsvm.ProteinClassifier":
         records = [protsvm.Record(row.id, row.sequence) for row in self.train.itertuples()]
         options = {"label_separator": self.separator, "hierarchy": self.hierarchy} | options
@@ -62,6 +68,13 @@ class Task(NamedTuple):
         recall = metrics.recall_at_error(right, self.known, merit.to_numpy(float), ones)
         return f"top-1 {tops}; recall at 1% error {recall:.4f}"
 
+    def by_best_hit(self, hits: pd.DataFrame) -> str:
+        """The same for a peer's hits, the best first, with sequences or with families."""
+        best = hits.drop_duplicates("id").set_index("id").reindex(self.queries.id)
+        labels = best.target.map(self.train.drop_duplicates("id").set_index("id").label)
+        called = labels.fillna(best.target).fillna("").str.split(";").str[0]
+        return self.ranked(called, -best.evalue.fillna(1e9))
+
     def called(self, calls: pd.DataFrame) -> str:
         """The calls of ``classify`` at its threshold, and their calibration."""
         right, assigned = self.right(calls.best_family), (calls.status == "assigned").to_numpy()
@@ -71,6 +84,14 @@ class Task(NamedTuple):
             f"{np.sum(right & assigned):,} right calls and {np.sum(~right & assigned):,} wrong, "
             f"calibration error {error:.3f}"
         )
+
+
+def calls_of(command: str, model: Path, queries: Path, *flags: object) -> tuple[Cost, pd.DataFrame]:
+    """Run ``classify`` or ``scan``."""
+    cost = cli(command, model, queries, *flags, "-o", RESULTS / "calls.tsv")
+    texts = dict.fromkeys(("id", "family", "best_family", "families", "deepest", "changed"), str)
+    calls = pd.read_csv(RESULTS / "calls.tsv", sep="\t", dtype=texts)
+    return cost, calls.fillna({name: "" for name in texts if name in calls} | {"confidence": 0})
 
 
 def _table(labels: str, fasta: Path, role: str | None = None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from protsvm.align.aligner import standard_aligner
+from protsvm.align.aligner import WHOLE, standard_aligner
 from protsvm.align.matrices import blosum62
 from protsvm.align.pairwise import Alignment
 from protsvm.align.statistics import bit_scores, evalues
@@ -28,6 +28,7 @@ ALIGNMENT_COLUMNS = ("evalue", "bits", "identity", "coverage", "nearest_coverage
 RESIDUE_COLUMNS = ("complete", "match", "changed", "deciding")
 
 _PARTIAL = 0.7  # of a core
+_NARROW = 23  # diagonals
 
 
 def label_column_names(model: Model) -> list[str]:
@@ -128,7 +129,8 @@ def checked(
         proteins.cut(evidence["protein"], starts, stops),
         data.sequences.take(evidence["nearest"]),
     )
-    found = aligner.locate(ours, theirs, rows, rows)
+    low, high = _bands(model, evidence, starts)
+    found = aligner.locate(ours, theirs, rows, rows, (low, high))
     bits = bit_scores(found.score, ours.composition(), theirs.composition())
     expected = evalues(
         bits, proteins.lengths[evidence["protein"]], len(data.sequences.codes), len(data)
@@ -136,7 +138,7 @@ def checked(
     alignments: list[Alignment | None] = [None] * len(rows)
     chosen = np.flatnonzero(traced & (found.score > 0))
     places = np.split(
-        aligner.project(ours, theirs, chosen, chosen)[1], theirs.lengths[chosen].cumsum()
+        aligner.project(ours, theirs, chosen, chosen, (low[chosen], high[chosen]))[1], theirs.lengths[chosen].cumsum()
     )
     for row, own in zip(chosen.tolist(), places, strict=False):
         whole = proteins[evidence["protein"][row]].copy()
@@ -153,6 +155,17 @@ def checked(
         "alignment": alignments,
         "aligned": (starts + found.start, starts + found.stop),
     }
+
+
+def _bands(model: Model, evidence: Evidence, starts: Ints) -> tuple[Ints, Ints]:
+    """The whole table, but for a chance hit of the seeds, which is aligned where they found it."""
+    width, centre, targets = np.full(len(evidence), WHOLE), 0, model.targets
+    if targets and not (len(targets.library.screened) or targets.profiles or model.language):
+        cores, own = targets.cores, evidence["target"]
+        skipped = cores.pieces[cores.starts[own], 0] + evidence["head"] * cores.lengths[own]
+        centre = (evidence["start"] - starts - skipped).astype(np.int64)
+        width[(evidence["significance"] < 0) & (cores.members[own] == evidence["nearest"])] = _NARROW
+    return centre - width, centre + width
 
 
 def _share(part: Array, whole: Array) -> Floats:

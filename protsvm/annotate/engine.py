@@ -86,8 +86,22 @@ class Annotator:
         best = matching[best_within(own[matching], evidence["significance"][matching])]
         evidence["exact"][best], evidence["nearest"][best] = 1, copies
         evidence["significance"][best] = np.maximum(evidence["significance"][best], 0)
+        whole = best[self._untrimmed[copies]]
+        evidence["start"][whole] = evidence["before"][whole] = evidence["after"][whole] = 0
+        evidence["stop"][whole] = evidence["size"][whole] = proteins.lengths[evidence["protein"][whole]]
+        evidence["complete"][whole] = 1
         evidence = evidence[evidence["significance"] > -np.inf]
         return evidence[np.argsort(evidence["region"], kind="stable")]
+
+    @cached_property
+    def _untrimmed(self) -> Bools:
+        """The training sequences whose clusters' cores are all of them."""
+        targets, lengths = self.model.targets, self.model.data.sequences.lengths
+        if not targets:
+            return np.ones(len(lengths), bool)
+        cores = targets.cores
+        cut = (cores.lengths < lengths[cores.members]) | (cores.lengths < cores.usual)
+        return ~np.isin(targets.clusters.representative_of, cores.members[cut])
 
     @cached_property
     def _copies(self) -> Copies:

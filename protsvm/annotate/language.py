@@ -91,7 +91,7 @@ class LanguageEvidence:
         evidence[ours] = known[theirs]
         evidence["region"], evidence["asked"] = regions, 1
         evidence["search"] = regions + (0 if terms is None else terms.add(targets, matches.values))
-        evidence["score"] = evidence["language_score"] = (
+        evidence["score"] = (
             self._svms.biases[family] + pulls[regions, columns]
         )
         evidence["language_excess"], evidence["language_likeness"] = (

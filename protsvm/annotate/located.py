@@ -12,7 +12,7 @@ from protsvm.align.aligner import Located, standard_aligner
 from protsvm.annotate import _tally
 from protsvm.annotate.search import Candidates, Regions, Searcher
 from protsvm.annotate.terms import Terms
-from protsvm.base.arrays import Bools, Floats, Ints, best_within, highest_of, owners_of, spans
+from protsvm.base.arrays import Bools, Floats, Ints, best_within, highest_of, owners_of, ranks_within, spans
 from protsvm.base.defaults import MAX_TOP
 from protsvm.hits.clusters import MemberSearch
 from protsvm.io.encoded import Sequences
@@ -20,14 +20,15 @@ from protsvm.model.trained import Model
 from protsvm.regions.cores import reach
 from protsvm.regions.pieces import Pieces
 from protsvm.score.columns import LEAST_IDENTITY
-from protsvm.score.evidence import NOTHING, SIGNIFICANT, Evidence, blank, joined
+from protsvm.score.evidence import SIGNIFICANT, Evidence, blank, joined
 
-_SHORTEST, _SHORTEST_INSERT, _LONGEST_PIECE = 30, 25, 2500
+_SHORTEST, _SHORTEST_INSERT, _LONGEST_PIECE = 45, 25, 2500
 _PULL_WEIGHT = 1.0  # nats, in choosing the families that are weighed
 _FAMILIES_OPENED, _OPENED_SHARE = 5, 0.55
+_PROFILED = 8  # families of a region
 _MARGIN = 31  # diagonals
 _REVERSED_FREE, _REVERSED_COST = 1.5, 1.2
-_HALVES_OVERLAP = 0.15  # of a core
+_HALVES_OVERLAP = 0.3  # of a core
 _BY_SVM = 8  # families that a kernel's other parts propose
 
 
@@ -104,7 +105,7 @@ class LocatedEvidence:
         keys = evidence["protein"].astype(np.int64) << 32 | evidence["family"]
         groups, own = np.unique(keys, return_inverse=True)[1], evidence["significance"].clip(0)
         others = np.bincount(groups, own)[groups] - own
-        evidence["significance"] += np.minimum(others, min(np.log(len(self._clusters)) + 1, 4))
+        evidence["significance"] += np.minimum(others, own + np.log(len(self._clusters)) * (own > 0))
         return evidence
 
     def _weighed(
@@ -162,12 +163,11 @@ class LocatedEvidence:
             vote=votes[rows, columns],
             inside=self._targets.closeness.inside[family],
             outside=self._targets.closeness.outside[target],
-            outside_difference=self._targets.closeness.outside_difference[target],
             clusters=self._clusters[family],
-            invariant=self._invariant_shares[target],
         )
         found = self._located(regions, *at, target)
-        evidence["changed"] = found.marked
+        usual = self._invariant_shares[target] * (found.columns - found.identical)
+        evidence["changed"] = found.marked / (usual + 2)
         self._with_members(queries, evidence, found, candidates.targets, strengths)
         self._without_bias(queries, evidence, found, offsets)
         self._with_columns(queries, evidence, found)
@@ -254,7 +254,6 @@ class LocatedEvidence:
         evidence["strength"][owners] += other.score - found.score[owners]
         evidence["significance"][owners] += library.null.decay * (other.score - found.score[owners])
         found = found.where(owners, other)
-        evidence["difference"] = 1 - found.identical / (found.columns + 0.5)
         density = (library.described.own / library.sequences.lengths)[evidence["target"]]
         span = np.maximum(
             found.target_stop - found.target_start,
@@ -284,7 +283,6 @@ class LocatedEvidence:
         nats = evidence["significance"][doubted] + self._searcher.tries
         evidence["pull"][doubted] *= np.clip(1 - bias / nats.clip(1), 0, 1)
         evidence["significance"][doubted] -= bias
-        evidence["pair"] = evidence["significance"]
 
     def _with_columns(self, queries: Sequences, evidence: Evidence, found: Located) -> None:
         """Let the SVMs on columns speak, where a hit is close enough to be placed on them."""
@@ -312,7 +310,9 @@ class LocatedEvidence:
         lengths = self._library.sequences.lengths[evidence["target"]]
         whole = self._cores.usual[evidence["target"]].astype(np.int64)
         if profiles := self._targets.profiles:
-            rows, chosen = profiles.of_families(evidence["family"])
+            leading = np.flatnonzero(ranks_within(evidence["region"]) < _PROFILED)
+            rows, chosen = profiles.of_families(evidence["family"][leading])
+            rows = leading[rows]
             hits, nats = profiles.locate(queries, evidence["region"][rows], chosen)
             best = best_within(rows, nats)
             rows, chosen, hits, nats = rows[best], chosen[best], hits.take(best), nats[best]
@@ -321,9 +321,10 @@ class LocatedEvidence:
                 queries.reversed(), evidence["region"][rows[doubted]], chosen[doubted]
             )
             nats[doubted] -= _REVERSED_COST * np.maximum(back[1] - _REVERSED_FREE - 1, 0)
-            evidence["profile"][rows] = np.maximum(nats - np.log(len(profiles)), NOTHING)
-            ahead = evidence["profile"] > np.maximum(evidence["significance"], NOTHING)
-            evidence["significance"][ahead] = evidence["profile"][ahead]
+            profiled = np.full(len(evidence), -np.inf)
+            profiled[rows] = nats - np.log(len(profiles))
+            ahead = profiled > evidence["significance"]
+            evidence["significance"][ahead] = profiled[ahead]
             found = found.where(ahead, hits.take(ahead[rows]))
             lengths[ahead] = whole[ahead] = profiles.rows.lengths[chosen[ahead[rows]]]
         return found, lengths, whole

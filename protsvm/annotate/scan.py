@@ -55,7 +55,8 @@ class Scanner(TableMaker):
             np.argsort(evidence["protein"][first[called]], kind="stable")
         ]
         claims = evidence[first[regions]]
-        merits = judged.confidence[first[regions]].round(1) * 1e6 + claims["significance"]
+        merits = judged.confidence[first[regions]].round(1) + claims["exact"]
+        merits = merits * 1e6 + claims["significance"]
         domains = sorted(
             (protein, pieces, region)
             for protein, pieces, region in zip(

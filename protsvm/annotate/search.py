@@ -16,14 +16,14 @@ from protsvm.io.encoded import Sequences
 from protsvm.model.trained import Targets
 from protsvm.regions.cores import reach
 
-SETTLED = 16.0
+SETTLED = 13.0
 """The significance of a seeded hit, from which no other search is made."""
 WORTH_A_REGION = 1.5
 """The significance from which a hit marks out a region, and the rest is searched again."""
 
-_ALONE, _BEFORE_OTHERS = Depth(16, 0.45), Depth(48, 0.1)
-_MOST_SCREENED, _FEWEST_SCREENED, _SCREENED_SHARE = 400, 48, 0.25
-_PROFILES, _PROPOSED, _MEMBERS_EACH = 16, 6, 5
+_ALONE, _BEFORE_OTHERS = Depth(16, 0.45, 36), Depth(48, 0.1, 20)
+_MOST_SCREENED, _FEWEST_SCREENED, _SCREENED_SHARE = 352, 48, 0.25
+_PROFILES, _PROPOSED, _MEMBERS_EACH = 12, 6, 5
 _SLACK = 40  # residues outside a region, with which its scores are those of the whole piece
 
 

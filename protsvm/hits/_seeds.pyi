@@ -22,6 +22,6 @@ class Search:
         offsets: Ints,
         barred: Ints,
         width: int,
-        tuning: tuple[int, int],
+        tuning: tuple[int, int, int],
         stop: bytearray,
     ) -> tuple[Ints, Ints, Ints]: ...

@@ -30,6 +30,7 @@ cdef enum:
     CLASSES = 10
     WORD = 6
     WORD_COUNT = 1000000
+    COMMON = 110  # a word that is less rare is left out: a tenth of them make half of the work
     LETTERS = 64
     PADDING = 63
     BLOCK = 16  # each target starts at a multiple of this
@@ -44,6 +45,9 @@ cdef enum:
 
 cdef int PATTERN[WORD]
 PATTERN[:] = [0, 1, 3, 4, 7, 8]
+# Of each class: ten times minus the logarithm of its usual share. The rest is in no word.
+cdef int RARITY[16]
+RARITY[:] = [25, 42, 18, 25, 27, 38, 14, 19, 30, 21] + [-1000] * 6
 cdef int AROUND[16]
 AROUND[:] = [-7, -6, -5, -4, -3, -2, -1, 2, 5, 6, 9, 10, 11, 12, 13, 14]
 
@@ -68,12 +72,12 @@ def layout(lengths):
 
 
 cdef inline int32_t word_at(const uint8_t *letters) noexcept nogil:
-    cdef int32_t word = 0, highest = 0
+    cdef int32_t word = 0, rarity = 0
     cdef int k
     for k in range(WORD):
         word = word * CLASSES + (letters[PATTERN[k]] >> 2)
-        highest = max(highest, letters[PATTERN[k]])
-    return word if highest < 4 * CLASSES else -1
+        rarity += RARITY[letters[PATTERN[k]] >> 2]
+    return word if rarity >= COMMON else -1
 
 
 cdef inline uint64_t print_at(const uint8_t *letters) noexcept nogil:
@@ -151,7 +155,7 @@ cdef class Index:
         self.owners = np.repeat(np.arange(len(lengths), dtype=np.int32), blocks)
         # A longer target has more chances, by about this much of a score.
         self.handicaps = np.round(3 * np.log(np.maximum(lengths, 1))).astype(np.int32)
-        self.crowded = max(2000, len(places) // 2000)
+        self.crowded = max(20_000, len(places) // 2000)
         memset(self.scores, 0x80, sizeof(self.scores))
         padded = np.pad(matrix, (0, 1), constant_values=-1).astype(np.int8)
         for a in range(RESIDUES + 1):
@@ -192,13 +196,15 @@ cdef class Search:
         cdef uint8_t[:, ::1] work = np.zeros((2, room), np.uint8)
         cdef uint32_t[:, ::1] lists = np.zeros((room, 2), np.uint32)
         cdef Py_ssize_t length
-        self.least_print, self.least_window = tuning
+        cdef int least_print = tuning[0], least_window = tuning[1], few = tuning[2]
         self.query, self.weights = &work[0, WINDOW], &work[1, WINDOW]
         with nogil:
             for i in range(queries):
                 if stop[0]:
                     break
                 length, self.barred = offsets[i + 1] - offsets[i], barred[i]
+                self.least_print = least_print - (length <= few)
+                self.least_window = least_window - 8 * (length <= few)
                 # The query's padding differs from the targets', so that the two never match.
                 memset(&work[0, 0], PADDING - 4, length + 2 * WINDOW)
                 for at in range(length):

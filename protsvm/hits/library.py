@@ -12,7 +12,7 @@ from protsvm.base.archive import prefixed, section, stored, stored_indices
 from protsvm.base.arrays import Array, Bools, Codes, Floats, Ints
 from protsvm.hits.graph import Edges
 from protsvm.hits.null import Described, Null, background_of
-from protsvm.hits.seeds import SeedIndex, Tuning, seed_arrays
+from protsvm.hits.seeds import SeedIndex, seed_arrays
 from protsvm.hits.ungapped import Screen, background_scores
 from protsvm.io.alphabet import UNKNOWN
 from protsvm.io.encoded import Sequences
@@ -32,7 +32,6 @@ class Depth(NamedTuple):
     """Of the best one's merit, that the others must have."""
     hopeless: int = 0
     """The merit under which no more than the first three are aligned."""
-    tuning: Tuning = Tuning()
 
 
 class Hits(NamedTuple):
@@ -129,7 +128,7 @@ class Library:
     ) -> Hits:
         """Align each query with its best seeded targets, in the bands that the seeds mark out."""
         targets, merits, bands = self._seed_index.find(
-            queries, allowed, depth.most, depth.tuning, own
+            queries, allowed, depth.most, own
         )
         targets[merits < depth.share * merits[:, :1]] = -1
         targets[:, 3:][merits[:, 3:] < depth.hopeless] = -1

@@ -14,12 +14,10 @@ from protsvm.hits import _seeds
 from protsvm.io.encoded import Sequences
 
 
-class Tuning(NamedTuple):
-    """What a seed must have around it."""
-
-    print: int = 6
-    """Residues of the same class, among the 16 of its print."""
-    window: int = 78
+# What a seed must have around it: residues of the same class among the 16 of its print, and the
+# score of its window. A query of up to the third number of residues has few seeds, and needs less.
+# The larger the index, in residues, the more chance seeds there are to turn away.
+_TUNINGS = {8_000_000: (5, 68, 160), 40_000_000: (6, 76, 160), 2**31: (6, 78, 0)}
 
 
 class Seeded(NamedTuple):
@@ -50,6 +48,7 @@ class SeedIndex:
     def __init__(self, lengths: Ints, arrays: Mapping[str, Array]) -> None:
         letters = stored(arrays, "letters", np.uint8, None)
         starts, places = (stored(arrays, name, np.int32, None) for name in ("starts", "places"))
+        self._tuning = next(each for most, each in _TUNINGS.items() if lengths.sum() <= most)
         self._core = _seeds.Index(
             letters, starts, places, stored(arrays, "prints", np.int64, None), lengths, blosum62()
         )
@@ -59,7 +58,6 @@ class SeedIndex:
         queries: Sequences,
         allowed: Bools,
         count: int,
-        tuning: Tuning,
         own: Ints | None = None,
     ) -> Seeded:
         """Up to ``count`` targets for each query, other than its ``own``."""
@@ -67,6 +65,6 @@ class SeedIndex:
         search = _seeds.Search(self._core, allowed.view(np.uint8))
         return Seeded(
             *search.run(
-                queries.codes, queries.offsets, own.astype(np.int32), count, tuning, stop_flag()
+                queries.codes, queries.offsets, own.astype(np.int32), count, self._tuning, stop_flag()
             )
         )

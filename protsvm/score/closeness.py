@@ -5,11 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from protsvm.align.aligner import standard_aligner
 from protsvm.base.archive import stored
 from protsvm.base.arrays import Array, Bools, Floats, Ints, highest_of
 from protsvm.hits.graph import Edges
-from protsvm.io.encoded import Sequences
 from protsvm.io.labels import Labels
 
 
@@ -20,11 +18,10 @@ class Closeness(NamedTuple):
     """For each family: the mean value of a member with the nearest of another cluster, or 0."""
     outside: Floats
     """For each target: its value with the nearest that lacks its labels, or 0."""
-    outside_difference: Floats
 
     @classmethod
     def of(
-        cls, sequences: Sequences, labels: Labels, clusters: Ints, edges: Edges, seen: Bools
+        cls, labels: Labels, clusters: Ints, edges: Edges, seen: Bools
     ) -> Self:
         """Among the targets that are ``seen``. ``clusters`` has a number for each."""
         ours, theirs, values = edges.both_ways(
@@ -36,15 +33,10 @@ class Closeness(NamedTuple):
         inside = np.bincount(labels.codes, own) / np.bincount(
             labels.codes, seen[labels.owners]
         ).clip(1)
-        outside = highest_of(ours[~kin], values[~kin], len(labels))
-        close = ~kin & (values == outside[ours]) & (values > 0.2)
-        found = standard_aligner().locate(sequences, sequences, ours[close], theirs[close])
-        difference = np.full(len(labels), 0.75)
-        difference[ours[close]] = 1 - found.identical / (found.columns + 0.5)
-        return cls(inside, outside, difference)
+        return cls(inside, highest_of(ours[~kin], values[~kin], len(labels)))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], families: int, targets: int) -> Self:
         """Check and take the fields from a file."""
-        sizes = zip(cls._fields, (families, targets, targets), strict=True)
+        sizes = zip(cls._fields, (families, targets), strict=True)
         return cls(*(stored(arrays, name, np.float64, size) for name, size in sizes))

@@ -12,49 +12,38 @@ NOTHING = -10.0
 SIGNIFICANT = 8.0
 """From which a hit is taken to be a real one."""
 
-_WHOLE = {
-    "protein": "The query",
-    "region": "A number that the rivals for one stretch share",
-    "family": "",
-    "target": "The best hit, whose labels go with this one",
-    "nearest": "The training sequence that is closest, or -1",
-    "start": "Of the alignment, in the protein and from 0",
-    "stop": "",
-    "before": "The residues by which the domain may reach beyond the alignment",
-    "after": "",
-    "size": "",
-    "search": "",
-    "exact": "1 if the protein is a copy of a member",
-    "asked": "1 if the language model has been asked",
-}
-_REAL = {
-    "score": "The SVM's value",
-    "pull": "How far that lies above the bias, whatever the region's length",
-    "significance": "Minus the logarithm of the E-value of the best hit of any kind",
-    "profile": "The same for the family's profiles alone",
-    "pair": "",
-    "strength": "The best member's score above chance",
-    "similarity": "That as a share of a perfect match",
-    "difference": "The share of the alignment's columns that are not identical",
-    "vote": "The family's share of the hits, the stronger ones counting more",
-    "head": "The share of the core that comes before the alignment",
-    "tail": "",
-    "held": "The share of the core that the protein has room for",
-    "complete": "The share of the core that it holds",
-    "changed": "Its differences at invariant positions",
-    "invariant": "The share of the core's positions that are",
-    "inside": "How close the family's members are to each other",
-    "outside": "How close the best hit is to another family",
-    "outside_difference": "",
-    "clusters": "The family's number of them",
-    "columns": "The value of the SVM on columns, less that of a sure member",
-    "language_score": "The value of the SVM on the language model's kernel",
-    "language_excess": "The best score of residue vectors, over what chance gives",
-    "language_likeness": "",
-    "earlier": "The logit of the ranker before the language model was asked",
-    "earlier_unrelated": "The gates then",
-    "earlier_novel": "",
-}
+_WHOLE = (
+    "protein",
+    "region",  # a number that the rivals for one stretch share
+    "search",  # the row of `Terms` that the score is made of
+    "family",
+    "target",  # the best hit, whose labels go with this one
+    "nearest",  # the training sequence that is closest, or -1
+    *("start", "stop"),  # of the alignment, in the protein and from 0
+    *("before", "after"),  # the residues by which the domain may reach beyond that
+    "size",  # the residues of the target that the alignment spans
+    "exact",  # 1 if the protein is a copy of a member
+    "asked",  # 1 if the language model has been asked
+)
+_REAL = (
+    "score",  # the SVM's value
+    "pull",  # how far that lies above the bias, whatever the region's length
+    "columns",  # the value of the SVM on columns less 1, or 0 if there is none
+    "significance",  # minus the logarithm of the E-value of the best hit of any kind
+    "strength",  # the best member's score above chance
+    "similarity",  # that, as a share of a perfect match
+    "vote",  # the family's share of the hits, the stronger ones counting more
+    *("head", "tail"),  # the shares of the core that lie before and after the alignment
+    "held",  # the share of the core that the protein has room for
+    "complete",  # the share that it holds
+    "changed",  # its differences at invariant positions, over those that any positions would have
+    *("inside", "outside"),  # see `Closeness`
+    "clusters",  # the family's number of them
+    "language_excess",  # the best score of residue vectors, over what chance gives
+    "language_likeness",
+    "earlier_novel",
+    *("earlier", "earlier_unrelated"),  # the logits from before the language model was asked
+)
 FIELDS = np.dtype([*((name, np.int32) for name in _WHOLE), *((name, np.float64) for name in _REAL)])
 
 Evidence: TypeAlias = Array
@@ -64,8 +53,7 @@ Evidence: TypeAlias = Array
 def blank(count: int, **fields: Array | float) -> Evidence:
     """Evidence with the fields that are given, and nothing in the others."""
     evidence = np.zeros(count, FIELDS)
-    evidence["nearest"], evidence["difference"] = -1, 1
-    evidence["significance"] = evidence["profile"] = NOTHING
+    evidence["nearest"], evidence["significance"] = -1, NOTHING
     for name, values in fields.items():
         evidence[name] = values
     return evidence

@@ -8,34 +8,54 @@ from protsvm.base.arrays import Floats
 from protsvm.score.evidence import Evidence
 
 
+def _score(e: Evidence) -> Floats:
+    """The SVM's value. Where a rival is nearly the same, that of the SVM on columns takes over."""
+    share = ((e["outside"] - 0.8) / 0.15).clip(0, 1) * (e["columns"] != 0)
+    value = (1 - share) * e["score"] + share * (e["columns"] + 1)
+    score: Floats = np.log((value + 1).clip(0, 3) + 0.1)
+    return score
+
+
 def _margin(e: Evidence) -> Floats:
-    """How much of the way from the best hit's nearest rival to a perfect match the region has come."""
+    """How much of the way from the best hit's nearest rival to a perfect match the region is."""
     share = (e["similarity"] - e["outside"]) / (1.02 - e["outside"].clip(None, 1))
     margin: Floats = np.log(share.clip(0) + 0.05)
     return margin
 
 
-def _unchanged(e: Evidence) -> Floats:
-    """Minus the differences at invariant positions, as a share of what any position would have."""
-    share: Floats = -e["changed"] / (e["invariant"] * e["size"] * e["difference"] + 2)
-    return share
+def _wholeness(e: Evidence) -> Floats:
+    """Under half of a core is a fragment if it is close and the protein ends there."""
+    excuse = e["similarity"] * e["complete"] / e["held"].clip(0.01)
+    wholeness: Floats = np.log((2 * e["complete"]).clip(0.05, 1)) * (1 - excuse.clip(0, 0.95))
+    return wholeness
 
 
 FEATURES: dict[str, Callable[[Evidence], Floats]] = {
     "constant": lambda e: np.ones(len(e)),
-    "significance": lambda e: np.maximum(e["significance"], -6),
+    # The hit:
+    "significance": lambda e: e["significance"].clip(-6) + (e["significance"] - 4).clip(0),
     "certainty": lambda e: np.arcsinh(e["significance"] / 4),
-    "pull": lambda e: np.log(np.maximum(e["pull"], 1)),
-    "score": lambda e: np.log((e["score"] + 1).clip(0, 3) + 0.1),
+    "relation": lambda e: e["significance"].clip(0, 20),
+    "nearness": lambda e: -np.log(1 - e["similarity"].clip(0, 0.95)),
+    "complete": lambda e: e["complete"],
+    "wholeness": _wholeness,
+    "unchanged": lambda e: -e["changed"],
+    # The family's other hits, and its rivals':
+    "score": _score,
+    "value": lambda e: e["score"],
+    "pull": lambda e: np.log(e["pull"].clip(1)),
     "vote": lambda e: e["vote"],
-    "nearness": lambda e: -np.log(1.02 - e["similarity"]),
+    "columns": lambda e: e["columns"].clip(-3, 0.5) * e["outside"].clip(0, 1) ** 3,
+    # What is usual in the family:
     "margin": _margin,
     "kinship": lambda e: np.log(e["similarity"].clip(0.03) / e["inside"].clip(0.03)).clip(-2, 0),
     "diversity": lambda e: -e["inside"],
+    "isolation": lambda e: -np.log(e["outside"].clip(0.05)),
     "clusters": lambda e: np.log(e["clusters"].clip(1)),
-    "columns": lambda e: e["columns"].clip(-3, 0.5) * e["outside"].clip(0, 1) ** 3,
-    "unchanged": _unchanged,
-    "complete": lambda e: e["complete"],
+    # The language model, and the first stage before it:
+    "excess": lambda e: np.log(e["language_excess"].clip(0.5)),
+    "earlier": lambda e: e["earlier"],
+    "earlier_related": lambda e: e["earlier_unrelated"].clip(-4, 8),
 }
 
 

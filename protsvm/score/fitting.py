@@ -5,7 +5,7 @@ Each weight is drawn towards its shipped value, and none but a constant may be n
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from protsvm.score.calibration import ANOTHER_FAMILY, Beliefs, Calibration, Weig
 from protsvm.score.evidence import Evidence, firsts_of, joined
 from protsvm.score.features import FEATURES, table_of
 
+Loss: TypeAlias = Callable[[Floats], tuple[float, Floats]]
+"""A value and its slopes."""
+
 FEWEST_MEMBERS = 20
 _RELATED = 3.0
 
-FLOORS = {"constant": -np.inf, ANOTHER_FAMILY: -np.inf, "significance": 0.4}
-"""Where a weight's floor is not zero. A chance hit cannot be made to count."""
+FLOORS = {"constant": -np.inf, ANOTHER_FAMILY: -np.inf, "significance": 0.4, "wholeness": 4}
+"""Where a weight's floor is not zero. Neither a chance hit nor a small part can be made to count."""
 
 
 class Sample(NamedTuple):
@@ -129,23 +132,33 @@ def kinship_problems(examples: Examples, ranker: Weights) -> list[Problem]:
 
 def fit_logistic(problems: Sequence[Problem], beliefs: Beliefs) -> Weights:
     """One set of weights for all the problems."""
+    return _minimise(logistic_loss(problems, list(beliefs)), beliefs)
+
+
+def logistic_loss(problems: Sequence[Problem], names: Sequence[str]) -> Loss:
+    """That of weights for these features."""
     evidence, positive, weights = map(np.concatenate, zip(*problems, strict=True))
-    signed = table_of(evidence, beliefs) * np.where(positive, 1, -1)[:, None]
+    signed = table_of(evidence, names) * np.where(positive, 1, -1)[:, None]
 
     def loss(gate: Floats) -> tuple[float, Floats]:
         losses = np.logaddexp(0, -signed @ gate)
         slopes: Floats = (weights * np.expm1(-losses)) @ signed
         return float(weights @ losses), slopes
 
-    return _minimise(loss, beliefs)
+    return loss
 
 
 def fit_ranker(sets: Sequence[Examples], beliefs: Beliefs) -> Weights:
     """One set of weights for the members of all the sets."""
     beliefs = {name: beliefs[name] for name in sorted(beliefs, key=ANOTHER_FAMILY.__eq__)}
+    return _minimise(ranker_loss(sets, list(beliefs)), beliefs)
+
+
+def ranker_loss(sets: Sequence[Examples], names: Sequence[str]) -> Loss:
+    """That of weights for these features, of which the last is ``ANOTHER_FAMILY``."""
     members = [each.samples["members"] for each in sets]
     evidence, counts, right, _ = Sample.join(members)
-    table, regions = table_of(evidence, list(beliefs)[:-1]), evidence["region"]
+    table, regions = table_of(evidence, names[:-1]), evidence["region"]
     firsts = firsts_of(evidence)
     families = np.repeat([len(e.open_depths) for e in sets], [len(m.weights) for m in members])
     others = np.diff(firsts, append=len(regions)) < families
@@ -161,10 +174,10 @@ def fit_ranker(sets: Sequence[Examples], beliefs: Beliefs) -> Weights:
         excess = odds * (earned[regions] - right) * (counts / likelihood / total)[regions]
         return -float(counts @ np.log(likelihood)), np.append(excess @ table, -excess.sum())
 
-    return _minimise(loss, beliefs)
+    return loss
 
 
-def _minimise(loss: Callable[[Floats], tuple[float, Floats]], beliefs: Beliefs) -> Weights:
+def _minimise(loss: Loss, beliefs: Beliefs) -> Weights:
     from scipy.optimize import Bounds, minimize  # slow to import, and most updates fit nothing
 
     fixed, spread = np.array(list(beliefs.values()), float).T

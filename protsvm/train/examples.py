@@ -83,7 +83,7 @@ class Gatherer:
             parts[kind] += parts.pop(f"{kind} cut", [])
         coverage = None
         for kind, queries in self._non_members.items():
-            evidence = _leading(final.all_evidence(queries, "Calibrating"))
+            evidence = leading(final.all_evidence(queries, "Calibrating"))
             sample = Sample(evidence, np.ones(len(queries)), np.zeros(len(evidence), np.int64))
             if kind == "real":
                 related = (
@@ -113,7 +113,7 @@ class Gatherer:
         evidence = annotator.all_evidence(queries, "Calibrating")
         own = held.sequences[evidence["protein"]]
         right = labels.holds(own, evidence["family"])
-        evidence = _leading(evidence, 1000.0 * (right & (evidence["significance"] > SIGNIFICANT)))
+        evidence = leading(evidence, 1000.0 * (right & (evidence["significance"] > SIGNIFICANT)))
         own, families = held.sequences[evidence["protein"]], evidence["family"]
         if kind == "members":
             return Sample(evidence, held.weights, labels.holds(own, families).astype(np.int64))
@@ -153,7 +153,7 @@ class Gatherer:
         return {kind: sequences for kind, sequences in usable.items() if len(sequences)}
 
 
-def _leading(evidence: Evidence, bonus: Floats | float = 0) -> Evidence:
+def leading(evidence: Evidence, bonus: Floats | float = 0) -> Evidence:
     """Each protein's most significant region, in order."""
     regions = evidence["region"][best_within(evidence["protein"], evidence["significance"] + bonus)]
     kept = evidence[np.isin(evidence["region"], regions)]

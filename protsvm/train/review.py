@@ -33,10 +33,12 @@ def review(model: Model, found: Calibrating) -> Review:
     )
     suspects = np.flatnonzero(~right & (shares >= _SUSPECT))
     suspects = suspects[np.argsort(-shares[suspects], kind="stable")][:_MOST_LISTED]
-    earned = highest_of(regions[own], ranking.confidence(model.prior)[own], len(held_out), 1e-3)
+    every, found_right = ranked(model, members.evidence).confidence(model.prior), members.truth > 0
+    owners = members.evidence["region"][found_right]
+    earned = highest_of(owners, every[found_right], len(members.weights), 1e-3)
     return Review(
         float(right.mean()),
-        float(-np.log(earned).mean()),
+        float(-np.average(np.log(earned), weights=members.weights)),
         counts.tolist(),
         recalled.tolist(),
         [

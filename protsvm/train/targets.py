@@ -142,9 +142,9 @@ class TargetTraining:
 
     @cached_property
     def _closeness(self) -> list[Closeness]:
-        cores, sequences = self.learnt.cores, self.library.sequences
+        cores = self.learnt.cores
         leaders = self.training_set.clusters.representative_of[cores.members]
         return [
-            Closeness.of(sequences, cores.labels, leaders, self.edges, s[cores.members])
+            Closeness.of(cores.labels, leaders, self.edges, s[cores.members])
             for s in self._seen
         ]

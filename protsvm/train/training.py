@@ -35,7 +35,7 @@ from protsvm.train.training_set import TrainingSet
 
 _FOLD_TOLERANCE = 4 * TOLERANCE
 _SMALL = 300_000  # residues of the cores, up to which profiles are always tried
-_WEAK_SHARE = 0.1  # of the held-out members, with no significant hit, from which they are too
+_WEAK_SHARE = 0.13  # of the held-out members, with no significant hit, from which they are too
 
 
 class Training:
@@ -166,28 +166,30 @@ class Training:
                 with_significance(sample.evidence, model.unit)
         return model, found
 
-    def finish(self, C: float, solutions: Sequence[SVMSet]) -> Model:
+    def first_stage(self, C: float, solutions: Sequence[SVMSet]) -> Model:
         """Fit the confidence, and keep profiles if they help."""
-        plain = self.gathered(float(C), solutions, False)
-        model = self._calibrated(*plain)
-        if self._may_gain_by_profiles(plain[1].examples):
-            other = self._calibrated(*self.gathered(float(C), solutions, True))
-            losses = [each.training.cross_validation.log_loss or 0 for each in (model, other)]
-            model = other if losses[1] <= losses[0] else model
-        if self.second:
-            draft, found = self.cascade(model, solutions)
-            assert draft.language is not None
-            calibration = calibrate(unsure_examples(found.examples), "language")
-            model = replace(draft, language=replace(draft.language, calibration=calibration))
-            model = replace(
-                model, training=replace(model.training, cross_validation=review(model, found))
-            )
+        draft, found = self.gathered(float(C), solutions, False)
+        model = self._calibrated(draft, found)
         if not model.training.confidence_fitted:
             warn(
-                f"only {len(plain[1].held_out)} sequences could be cross-validated, too few to fit "
+                f"only {len(found.held_out)} sequences could be cross-validated, too few to fit "
                 "the confidence. It uses fixed, conservative weights."
             )
-        return model
+        if not self.may_gain_by_profiles(found.examples):
+            return model
+        other = self._calibrated(*self.gathered(float(C), solutions, True))
+        return min(other, model, key=lambda each: each.training.cross_validation.log_loss or 0)
+
+    def finish(self, C: float, solutions: Sequence[SVMSet]) -> Model:
+        """The whole model, given :meth:`solve` for all the families."""
+        model = self.first_stage(C, solutions)
+        if not self.second:
+            return model
+        draft, found = self.cascade(model, solutions)
+        assert draft.language is not None
+        calibration = calibrate(unsure_examples(found.examples), "language")
+        model = replace(draft, language=replace(draft.language, calibration=calibration))
+        return replace(model, training=replace(model.training, cross_validation=review(model, found)))
 
     def cascade(self, first: Model, solutions: Sequence[SVMSet]) -> tuple[Model, Calibrating]:
         """A first stage with a draft of the second, and the evidence that the two give."""
@@ -221,7 +223,8 @@ class Training:
         )
         return replace(model, training=record)
 
-    def _may_gain_by_profiles(self, examples: Examples) -> bool:
+    def may_gain_by_profiles(self, examples: Examples) -> bool:
+        """Whether they are cheap to try, or many members have no significant hit without them."""
         if not self.targets:
             return False
         if len(self.targets.library.sequences.codes) > _SMALL and "members" in examples.samples:

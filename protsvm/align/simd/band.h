@@ -36,9 +36,9 @@ TARGET static int NAME(fill)(const Pair *pair, int top, int end, VEC *cells, VEC
             const VEC gap = NEXT(gaps[v], gaps[v + 1]);
             VEC cell = MAX(ADDS(cells[v], LOOKUP(row, query + v * LANES)), gap);
             best = MAX(best, cell);
-            const VEC opened = MAX(RISING(ADDS(SUBS(cell, along), ramp)), carry);
-            carry = SUBS(LAST(opened), across);
-            *kept = cells[v] = cell = MAX(cell, SUBS(opened, ramp));
+            const VEC opened = RISING(ADDS(SUBS(cell, along), ramp));
+            *kept = cells[v] = cell = MAX(cell, SUBS(MAX(opened, carry), ramp));
+            carry = SUBS(MAX(LAST(opened), carry), across);
             gaps[v] = MAX(SUBS(cell, down), SUBS(gap, extend));
         }
         *table = best;
