@@ -10,6 +10,8 @@ from protsvm.base.arrays import Array, Codes, Floats, Ints, bounds_of, owners_of
 from protsvm.io.alphabet import UNKNOWN
 from protsvm.io.encoded import Sequences
 
+CLOSE = 0.7
+"""The kernel value with a rival, from which a target gets an SVM."""
 LEAST_IDENTITY = 0.4
 """With the target, below which a sequence's columns mean little."""
 

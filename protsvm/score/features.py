@@ -5,22 +5,16 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from protsvm.base.arrays import Floats
+from protsvm.score.columns import CLOSE
 from protsvm.score.evidence import Evidence
 
 
 def _score(e: Evidence) -> Floats:
     """The SVM's value. Where a rival is nearly the same, that of the SVM on columns takes over."""
-    share = ((e["outside"] - 0.8) / 0.15).clip(0, 1) * (e["columns"] != 0)
+    share = ((e["outside"] - CLOSE) / 0.25).clip(0, 1) * (e["columns"] != 0)
     value = (1 - share) * e["score"] + share * (e["columns"] + 1)
     score: Floats = np.log((value + 1).clip(0, 3) + 0.1)
     return score
-
-
-def _margin(e: Evidence) -> Floats:
-    """How much of the way from the best hit's nearest rival to a perfect match the region is."""
-    share = (e["similarity"] - e["outside"]) / (1.02 - e["outside"].clip(None, 1))
-    margin: Floats = np.log(share.clip(0) + 0.05)
-    return margin
 
 
 def _wholeness(e: Evidence) -> Floats:
@@ -45,9 +39,7 @@ FEATURES: dict[str, Callable[[Evidence], Floats]] = {
     "value": lambda e: e["score"],
     "pull": lambda e: np.log(e["pull"].clip(1)),
     "vote": lambda e: e["vote"],
-    "columns": lambda e: e["columns"].clip(-3, 0.5) * e["outside"].clip(0, 1) ** 3,
     # What is usual in the family:
-    "margin": _margin,
     "kinship": lambda e: np.log(e["similarity"].clip(0.03) / e["inside"].clip(0.03)).clip(-2, 0),
     "diversity": lambda e: -e["inside"],
     "isolation": lambda e: -np.log(e["outside"].clip(0.05)),

@@ -9,14 +9,13 @@ from protsvm.hits.graph import Edges
 from protsvm.io.alphabet import UNKNOWN
 from protsvm.io.encoded import Sequences
 from protsvm.regions.cores import Cores
-from protsvm.score.columns import ColumnSVMs, on_columns
+from protsvm.score.columns import CLOSE, ColumnSVMs, on_columns
 from protsvm.svm.solver import TOLERANCE, Solver
 from protsvm.train.profiles import thinned
 from protsvm.train.training_set import TrainingSet
 
 C = 0.1
-_CLOSE = 0.55  # the kernel value with a rival, from which a target gets an SVM
-_NEAR = 0.4  # and from which a neighbour is in its problem
+_NEAR = 0.5  # the kernel value from which a neighbour is in a target's problem
 _NEIGHBOURS, _MOST_EACH_SIDE = 12, 200
 _SLIGHT = 0.03  # of the widest column's range of weights; a narrower one is left out
 
@@ -30,7 +29,7 @@ def learn_columns(
     data, clusters, labels = training_set.data, training_set.clusters, cores.labels
     ours, theirs, values = edges.both_ways(edges.values >= _NEAR)
     rival = ~labels.related(ours, theirs)
-    chosen = np.unique(ours[rival & (values >= _CLOSE)])
+    chosen = np.unique(ours[rival & (values >= CLOSE)])
     kept = best_within(2 * ours + rival, values, _NEIGHBOURS)
     starts = np.searchsorted(ours[kept], np.arange(len(cores) + 1))
 

@@ -6,9 +6,8 @@ from Bio.Align import substitution_matrices
 from reference import LETTERS, random_proteins, smith_waterman
 from simulated import Evolution
 
-from protsvm.align.aligner import Aligner, panel_of
+from protsvm.align.aligner import PROFILE_ROW, Aligner, Profiles, panel_of, standard_aligner
 from protsvm.align.matrices import blosum62, load_scores
-from protsvm.align.statistics import standard_aligner
 from protsvm.base.errors import UsageError
 from protsvm.io.encoded import encode
 
@@ -22,21 +21,41 @@ PROTEINS = [
 COSTS = [("BLOSUM62", 11, 1), ("PAM250", 8, 2), ("BLOSUM45", 3, 3), ("BLOSUM90", 4, 0)]
 
 
-def rescored(found, x, y, reference):
-    """The score of the columns that were traced, added up one by one."""
-    i, j, total, before = found.start, found.target_start, 0, 0
-    for kind in found.columns.tolist():
-        gap = reference.extend_gap_score if kind == before else reference.open_gap_score
-        total += gap if kind else reference.substitution_matrix[x[i], y[j]]
-        i, j, before = i + (kind != 2), j + (kind != 1), kind
-    assert (i, j) == (found.stop, found.target_stop)
-    return total
+ONE = np.array([0]), np.array([1])
+
+
+def rescored(places, x, y, reference):
+    """The score of the pairs that were traced and of the gaps between them."""
+    theirs = np.flatnonzero(places >= 0)
+    ours = places[theirs]
+    gaps = [gap for gap in (*np.diff(ours) - 1, *np.diff(theirs) - 1) if gap]
+    pairs = sum(reference.substitution_matrix[x[i], y[j]] for i, j in zip(ours, theirs, strict=True))
+    return pairs + sum(reference.open_gap_score + (g - 1) * reference.extend_gap_score for g in gaps)
 
 
 def assert_traces_a_best_alignment(aligner, reference, x, y):
     pair = encode([x, y])
-    found = aligner.trace(pair[0], pair[1])
-    assert found.score == reference.score(x, y) == rescored(found, x, y, reference)
+    found, places = aligner.project(pair, pair, *ONE)
+    assert found.score == reference.score(x, y) == rescored(places, x, y, reference)
+    if found.score:
+        theirs = np.flatnonzero(places >= 0)
+        assert (found.target_start, found.target_stop) == (theirs[0], theirs[-1] + 1)
+        assert (found.start, found.stop) == (places[theirs[0]], places.max() + 1)
+        assert found.identical == sum(x[places[j]] == y[j] != "X" for j in theirs)
+
+
+def banded(x, y, low, high):
+    """Gotoh's recursion, over the cells whose diagonals are within bounds."""
+    table, best = smith_waterman().substitution_matrix, 0
+    ends, down, across = np.zeros((3, len(x) + 1, len(y) + 1))
+    for i, a in enumerate(x, 1):
+        for j, b in enumerate(y, 1):
+            if low <= i - j <= high:
+                down[i, j] = max(down[i - 1, j] - 1, ends[i - 1, j] - 11)
+                across[i, j] = max(across[i, j - 1] - 1, ends[i, j - 1] - 11)
+                ends[i, j] = max(0, ends[i - 1, j - 1] + table[a, b], down[i, j], across[i, j])
+                best = max(best, ends[i, j])
+    return best
 
 
 def test_the_built_in_matrix_is_blosum62():
@@ -59,8 +78,38 @@ def test_traces(vector_path, costs):
             assert_traces_a_best_alignment(aligner, reference, x, y)
 
 
-def test_a_table_too_large_to_hold_is_traced_in_blocks(vector_path):
-    """The long gap down the table crosses from one block of rows into the next."""
+def test_a_band_holds_at_least_its_diagonals(vector_path):
+    """It is widened to whole vectors, which have up to 32 lanes."""
+    x, y = A[:50] + B + A[50:], EVOLUTION.relative(A, 0.2)
+    pair, scores = encode([x, y]), []
+    for low, high in ((-5, 5), (85, 95), (-3, 93), (-140, -100), (150, 230)):
+        scores += standard_aligner().locate(pair, pair, *ONE, (low, high)).score.tolist()
+        assert banded(x, y, low, high) <= scores[-1] <= banded(x, y, low - 32, high + 32)
+    assert scores[0] < scores[1] < scores[2] == smith_waterman().score(x, y)
+
+
+def test_an_insert_and_the_changes_at_marked_places_are_reported(vector_path):
+    x = A[:20] + "P" + A[21:30] + "P" + A[31:70] + "X" * 45 + A[70:]
+    pair, marks = encode([x, A]), np.zeros(len(x) + len(A), bool)
+    marks[len(x) + np.array([5, 20, 100])] = True
+    found = standard_aligner().locate(pair, pair, *ONE, marks=marks)
+    assert "P" not in A[20] + A[30]
+    assert (found.marked, found.identical, found.columns) == (1, 148, 195)
+    assert (found.insert_start, found.insert_stop) == (70, 115)
+
+
+def test_a_profile_of_a_sequences_own_scores_aligns_as_the_sequence_does(vector_path):
+    targets, aligner = encode(PROTEINS[-12:]), standard_aligner()
+    rows = np.full((len(targets.codes), PROFILE_ROW), -128, np.int8)
+    rows[:, :21] = np.pad(blosum62(), (0, 1), constant_values=-1)[targets.codes]
+    profiles = Profiles(rows.view(np.uint8).ravel(), targets.offsets)
+    pairs = np.divmod(np.arange(144), 12)
+    ours, theirs = (aligner.locate(targets, each, *pairs) for each in (profiles, targets))
+    np.testing.assert_array_equal(ours[:5], theirs[:5])
+    np.testing.assert_array_equal(*(aligner.screen(targets, panel_of(t)) for t in (profiles, targets)))
+
+
+def test_long_sequences_with_a_long_gap(vector_path):
     evolution = Evolution(1)
     x = evolution.protein(2600)
     y = evolution.with_gaps(evolution.relative(x[:800] + x[1100:], 0.4), 20, longest=40)
@@ -80,9 +129,7 @@ def test_empty_places_and_empty_sequences_score_zero(vector_path):
     targets = np.array([[-1, 2, 1, 0], [0, -1, 1, 2], [-1, -1, -1, -1]])
     first = [0, smith_waterman().score(A, B), 0, smith_waterman().score(A, A)]
     assert aligner.align(sequences, sequences, targets).tolist() == [first, [0] * 4, [0] * 4]
-    for i, j in ((0, 1), (1, 0), (1, 1)):
-        found = aligner.trace(sequences[i], sequences[j])
-        assert (found.score, found.stop, found.identity) == (0, 0, 0)
+    assert not np.any(aligner.locate(sequences, sequences, *np.array([[0, 1, 1], [1, 0, 1]])))
 
 
 def test_a_sequence_against_itself():

@@ -1,20 +1,22 @@
+import numpy as np
+
+from protsvm.align.aligner import standard_aligner
 from protsvm.align.matrices import blosum62
-from protsvm.align.statistics import standard_aligner
+from protsvm.align.pairwise import Alignment
 from protsvm.io.encoded import encode
 
 
 def test_an_alignment_as_people_read_it():
     left, right = "WCHMFYWCHXMFYWCHMFYWCHMFYWCHMF", "YWCHKMFYWCHMFYWCHMFYWCHMFYWDWCHW"
     pair = encode(["GG" + left + right, "PPPP" + left + "GPG" + right.replace("K", "R") + "P"])
-    found = standard_aligner().trace(pair[0], pair[1])
-    assert list(found.lines(blosum62(), query_offset=100)) == [
-        "query      103 WCHMFYWCHXMFYWCHMFYWCHMFYWCHMF---YWCHKMFYWCHMFYWCHMFYWCHMFYW 159",
+    places = standard_aligner().project(pair, pair, np.array([0]), np.array([1]))[1]
+    assert list(Alignment(pair[0], pair[1], places).lines(blosum62())) == [
+        "query        3 WCHMFYWCHXMFYWCHMFYWCHMFYWCHMF---YWCHKMFYWCHMFYWCHMFYWCHMFYW 59",
         "               WCHMFYWCH MFYWCHMFYWCHMFYWCHMF   YWCH+MFYWCHMFYWCHMFYWCHMFYW",
         "nearest      5 WCHMFYWCHXMFYWCHMFYWCHMFYWCHMFGPGYWCHRMFYWCHMFYWCHMFYWCHMFYW 64",
         "",
-        "query      160 DWCHW 164",
+        "query       60 DWCHW 64",
         "               DWCHW",
         "nearest     65 DWCHW 69",
         "",
     ]
-    assert found.identity == 60 / 65  # neither the gap, nor K with R, nor X with X

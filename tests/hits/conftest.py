@@ -12,7 +12,6 @@ class Database(NamedTuple):
     families: np.ndarray
     queries: Sequences
     """One of each family, in order, and then some unrelated ones."""
-    background: Sequences
 
 
 @pytest.fixture(scope="session")
@@ -28,5 +27,4 @@ def database():
     ]
     queries = [evolution.relative(root, 0.1 + 0.1 * (i % 3)) for i, root in enumerate(roots)]
     queries += [evolution.protein(length) for length in (3, 50, 400)]
-    background = [evolution.protein(100) for _ in range(32)]
-    return Database(encode(members), np.arange(180) // 9, encode(queries), encode(background))
+    return Database(encode(members), np.arange(180) // 9, encode(queries))

@@ -2,23 +2,31 @@ import numpy as np
 from simulated import Evolution
 
 import protsvm
-from protsvm.hits.clusters import extend_clusters, find_clusters, shared_words
+from protsvm.hits.clusters import Copies, MemberSearch, extend_clusters, find_clusters, sketches_of
 from protsvm.io.encoded import encode
 
 
-def test_shared_words_are_those_of_the_definition():
-    """Words that collide in the table are lost, so a count may fall a little short."""
+def test_the_closest_member_of_a_cluster_is_found_by_its_words():
     evolution = Evolution(1)
-    queries = [evolution.protein(200), evolution.protein(30), evolution.protein(5000)]
-    targets = [evolution.relative(queries[i], share) for i in (0, 2) for share in (0.1, 0.3, 0.9)]
-    pairs = [(0, 0), (0, 1), (0, 2), (0, 3), (2, 0), (2, 3), (2, 4), (2, 5)]
-    chosen, starts = np.array(pairs)[:, 1], np.array([0, 4, 4, 8])
-    expected = [
-        sum(targets[j][k : k + 5] in queries[i] for k in range(len(targets[j]) - 4))
-        for i, j in pairs
-    ]
-    found = shared_words(encode(queries), encode(targets), chosen, starts)
-    np.testing.assert_allclose(found, expected, rtol=0.03, atol=4)
+    root = evolution.protein(200)
+    texts = [root, *(each[:-1] for each in evolution.relatives(root, 0.1, 30))]
+    sequences = encode(texts)
+    clusters = find_clusters(sequences, np.zeros(31, int))
+    queries = encode([evolution.relative(text, 0.03) for text in texts[1:]])
+
+    def closest(allowed):
+        search = MemberSearch(clusters, sketches_of(sequences, clusters), allowed)
+        return search.closest(queries, np.arange(30), np.zeros(30, int))[0].tolist()
+
+    assert closest(np.ones(31, bool)) == list(range(1, 31))
+    assert closest(np.arange(31) == 7) == [7] * 30
+    assert closest(np.zeros(31, bool)) == [-1] * 30
+
+
+def test_every_copy_is_found_and_nothing_else():
+    texts = ["MKV", "MKVL", "MKV", "KMV", "W"]
+    found = Copies(encode(texts)).of(encode(["VKM", "MKV", "", "W", "MK"]))
+    assert np.transpose(found).tolist() == [[1, 0], [1, 2], [3, 4]]
 
 
 def test_close_sequences_of_one_label_share_a_representative(database):

@@ -6,112 +6,106 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from protsvm.score import fitting
+from protsvm.score.calibration import ANOTHER_FAMILY, Calibration
 from protsvm.score.fitting import Examples, Problem, Sample
-from protsvm.score.prior import Prior
-from protsvm.score.shipped import Belief, shipped
-from protsvm.score.weights import ANOTHER_FAMILY
 
 
-def examples_of(members, right=None, family_count=3, depth=0, shared=0, **non_members):
-    """The samples may be plain evidence. By default the first column is right."""
+def sample(evidence, weight=1.0, truth=None, answered=0):
+    """By default the first family is right."""
+    weights = np.zeros(evidence["region"].max() + 1) + weight
+    truth = evidence["family"] == 0 if truth is None else np.ravel(truth)
+    return Sample(evidence, weights, truth.astype(int), answered)
 
-    def sample(each):
-        return each if isinstance(each, Sample) else Sample(each, np.ones(len(each.families)))
 
-    right = sample(members).evidence.families == 0 if right is None else right
-    kinds = {kind: sample(each) for kind, each in non_members.items()}
-    depths = np.broadcast_to(depth, family_count)
-    shared = np.zeros(kinds["novel"].evidence.families.shape) + shared if "novel" in kinds else None
-    return Examples(sample(members), right, kinds, shared, depths, family_count)
+def examples_of(families=3, depth=0, **samples):
+    samples = {k: each if isinstance(each, Sample) else sample(each) for k, each in samples.items()}
+    return Examples(samples, np.full(families, depth))
 
 
 @pytest.fixture(scope="module")
-def problem():
+def problem(evidence_of):
     random = np.random.default_rng(0)
     x = random.normal(size=200)
-    features = {"x": x, "constant": np.ones(200)}
-    return Problem(features, random.random(200) < expit(1 - 2 * x), random.random(200))
+    positive = random.random(200) < expit(2 * x - 1)
+    return Problem(evidence_of(1, 200, score=x, vote=-x), positive, random.random(200))
 
 
 def test_a_gate_is_a_penalised_logistic_regression(problem):
-    table = np.column_stack([problem.features["constant"], problem.features["x"]])
+    table = np.column_stack([np.ones(200), problem.evidence["score"]])
     reference = LogisticRegression(C=0.25, fit_intercept=False, tol=1e-8)
     reference.fit(table, problem.positive, problem.weights)
-    found = fitting.fit_logistic([problem], {"constant": Belief(0, 0.5), "x": Belief(0, 0.5)})
-    np.testing.assert_allclose([found["constant"], found["x"]], reference.coef_[0], atol=1e-4)
+    found = fitting.fit_logistic([problem], {"constant": (0, 0.5), "value": (0, 0.5)})
+    np.testing.assert_allclose(list(found.values()), reference.coef_[0], atol=1e-4)
 
 
-def test_weights_keep_near_their_beliefs_and_above_their_floors(problem):
-    found = fitting.fit_logistic([problem], {"constant": Belief(3, 0.01), "x": Belief(2, 4, 0.5)})
-    assert found == pytest.approx({"constant": 3, "x": 0.5}, abs=0.01)
+def test_weights_keep_near_their_beliefs_and_never_turn_negative(problem):
+    found = fitting.fit_logistic([problem], {"constant": (3, 0.01), "vote": (2, 4)})
+    assert found == pytest.approx({"constant": 3, "vote": 0}, abs=0.01)
 
 
 def test_the_ranker_recovers_the_weights_that_made_the_labels(evidence_of):
-    """Rows of no weight have the wrong label, and the last candidate is barred."""
-    random, evidence = np.random.default_rng(1), evidence_of(4000, 4, sizes=[5, 5, 5, 0])
-    x = random.normal(size=(4000, 4))
-    chances = softmax(np.column_stack([2 * x[:, :3], np.full(4000, 0.5)]), axis=1)
-    right = random.multinomial(1, chances).astype(bool)
+    """Regions of no weight have the wrong label."""
+    random = np.random.default_rng(1)
+    x = random.normal(size=(4000, 3))
+    chances = softmax(np.column_stack([2 * x, np.full(4000, 0.5)]), axis=1)
+    right = random.multinomial(1, chances)[:, :3]
     right[3000:] = x[3000:] == x[3000:].min(axis=1, keepdims=True)
-    examples = examples_of(Sample(evidence, (np.arange(4000) < 3000) * 1.0), right, 9)
-    beliefs = {ANOTHER_FAMILY: Belief(0, 10), "x": Belief(0, 10)}
-    found = fitting.fit_ranker([({"x": x}, examples)], beliefs)
-    assert found == pytest.approx({"x": 2, ANOTHER_FAMILY: 0.5}, abs=0.15)
+    members = sample(evidence_of(4000, score=x), np.arange(4000) < 3000, right)
+    beliefs = {ANOTHER_FAMILY: (0, 10), "value": (0, 10)}
+    found = fitting.fit_ranker([examples_of(9, members=members)], beliefs)
+    assert found == pytest.approx({"value": 2, ANOTHER_FAMILY: 0.5}, abs=0.15)
 
 
 def test_a_gross_mislabel_does_not_flatten_the_ranker(evidence_of):
     x = np.tile([1.0, 0], (200, 1))
     x[0] = -30, 0
-    beliefs = {"x": Belief(3, 3), ANOTHER_FAMILY: Belief(0, 1)}
-    sets = [({"x": x}, examples_of(evidence_of(200, 2), family_count=2))]
-    assert fitting.fit_ranker(sets, beliefs)["x"] > 5
+    sets = [examples_of(2, members=evidence_of(200, 2, score=x))]
+    assert fitting.fit_ranker(sets, {"value": (3, 3), ANOTHER_FAMILY: (0, 1)})["value"] > 5
 
 
-@pytest.mark.parametrize("features", ["similarity", "alignment"])
-def test_too_few_members_leave_the_shipped_weights(evidence_of, features):
+@pytest.mark.parametrize("kind", ["similarity", "alignment", "language"])
+def test_too_few_members_leave_the_shipped_weights(evidence_of, kind):
     few, enough = (
-        fitting.calibrate(examples_of(evidence_of(n), shuffled=evidence_of(50, seed=1)), features)
+        fitting.calibrate(examples_of(members=evidence_of(n), unrelated=evidence_of(50, 3, 1)), kind)
         for n in (fitting.FEWEST_MEMBERS - 1, fitting.FEWEST_MEMBERS)
     )
-    for part, weights in (("ranker", few.ranker), ("unrelated", *few.unrelated)):
-        assert weights == {name: each.weight for name, each in shipped(features)[part].items()}
+    assert few == Calibration.shipped(kind, 0)
     assert enough.ranker != few.ranker
-    assert enough.unrelated[0] != few.unrelated[0]
+    assert enough.unrelated != few.unrelated
 
 
 def test_each_gate_is_fitted_at_even_odds(evidence_of):
     """What an earlier stage has answered counts towards its side."""
     examples = examples_of(
-        evidence_of(30),
-        shuffled=evidence_of(10),
-        real=Sample(evidence_of(20), np.full(20, 3.0), answered=30),
-        novel=Sample(evidence_of(8), np.full(8, 0.5)),
+        members=evidence_of(30, significance=9),
+        unrelated=sample(evidence_of(20), 3.5, answered=30),
+        novel=sample(evidence_of(8, significance=9), 0.5),
     )
-    problems = fitting.gate_problems(examples, fitting.calibrate(examples, "alignment"))
-    sides = {
-        kind: np.bincount(p.positive, p.weights).round(6).tolist() for kind, p in problems.items()
-    }
+    problems = fitting.gate_problems(examples, {"score": 1})
+    sides = {k: np.bincount(p.positive, p.weights).round(6).tolist() for k, p in problems.items()}
     assert sides == {"novel": [4, 4], "unrelated": [21, 30]}
 
 
-@pytest.mark.parametrize("kinds", [["shuffled", "biased", "novel"], ["novel", "background"]])
-def test_non_members_that_look_like_members_leave_the_prior_as_it_is(evidence_of, kinds):
-    same = Sample(evidence_of(40, scores=0, strength=1, chance=0), np.full(40, 1e4))
-    examples = examples_of(same, **dict.fromkeys(kinds, same))
-    ranking = fitting.calibrate(examples, "similarity").rank(same.evidence, 3)
-    np.testing.assert_allclose(ranking.posterior(Prior.of_share(0.2))[0], 0.8, atol=0.01)
+@pytest.mark.parametrize("kind", ["unrelated", "novel"])
+def test_non_members_that_look_like_members_get_even_odds(evidence_of, kind):
+    same = sample(evidence_of(1, 1, significance=5).repeat(40), 1e4)
+    same.evidence["region"] = np.arange(40)
+    same = sample(same.evidence, 1e4)
+    found = fitting.calibrate(examples_of(members=same, **{kind: same}), "alignment")
+    assert np.abs(found.logits(same.evidence)[1 + (kind == "novel")]).max() < 0.01
 
 
 def test_each_kind_of_non_member_teaches_its_own_gate(evidence_of):
-    members, others = evidence_of(60, scores=[1, -1, -1]), evidence_of(60, seed=1)
+    members = evidence_of(60, score=[1, -1, -1], significance=9)
+    others = evidence_of(60, seed=1, significance=5)
 
     def gates(**kinds):
-        found = fitting.calibrate(examples_of(members, **kinds), "alignment")
+        found = fitting.calibrate(examples_of(members=members, **kinds), "alignment")
         return found.unrelated, found.novel
 
     unrelated, novel = gates()
-    assert gates(real=others)[0] != unrelated
-    assert gates(real=others)[1] == novel
+    assert gates(unrelated=others)[0] != unrelated
+    assert gates(unrelated=others)[1] == novel
     assert gates(novel=others)[0] == unrelated
     assert gates(background=others) == (unrelated, [*novel, *gates(novel=others)[1]])
 
@@ -119,27 +113,20 @@ def test_each_kind_of_non_member_teaches_its_own_gate(evidence_of):
 def test_no_data_can_make_significance_count_for_nothing(evidence_of):
     """Here the unrelated sequences have the better hits."""
     members, others = (
-        Sample(evidence_of(200, significance=np.linspace(*span, 200)[:, None]), np.full(200, 50.0))
+        sample(evidence_of(200, significance=np.linspace(*span, 200)[:, None]), 5000)
         for span in ((-6, -3), (-3, 0))
     )
-    found = fitting.calibrate(examples_of(members, shuffled=others), "alignment")
-    probe = evidence_of(1).take(np.zeros(2, int))
-    probe = probe._replace(significance=np.repeat([[-6.0], [0]], 3, axis=1))
-    assert (np.diff(found.rank(probe, 3).unrelated) < -1).all()
+    found = fitting.calibrate(examples_of(members=members, unrelated=others), "alignment")
+    probe = evidence_of(1, 1).repeat(2)
+    probe["significance"] = -6, 0
+    assert np.diff(found.logits(probe)[1]) > 2
 
 
 def test_kinship_is_learned_for_each_depth_given_the_one_above(evidence_of):
-    """The second column ranks first. Of the novel ones, 80% share its top node, and 20% two."""
-    case = {"scores": [-1, 1, -1], "strength": [1, 9, 1], "chance": 0, "similarity": 0, "sizes": 5}
+    """The second family ranks first. Of the novel ones, 80% share its top node, and 20% two."""
+    evidence = evidence_of(50, score=[-1, 1, -1], significance=[0, 9, 0], pull=1)
     shared = np.zeros((50, 3), int)
     shared[:, 1] = np.repeat([0, 1, 2], [10, 30, 10])
-    members, novel = evidence_of(50, **case), Sample(evidence_of(50, **case), np.full(50, 1e3))
-    examples = examples_of(members, members.families == 1, 3, 2, shared, novel=novel)
-    kinship = fitting.calibrate(examples, "similarity").rank(members, 3).kinship
-    np.testing.assert_allclose(kinship, [[0.8, 0.2]] * 50, atol=0.01)
-
-
-def test_the_unit_is_a_shuffled_sequences_best_match_beyond_its_composition(evidence_of):
-    shuffled = evidence_of(3, strength=[[1, 5, 2], [9, 1, 1], [0, 0, 50]], chance=1)
-    examples = examples_of(evidence_of(5), shuffled=shuffled)
-    assert fitting.calibrate(examples, "similarity").unit == 8
+    members, novel = sample(evidence, 1e3, evidence["family"] == 1), sample(evidence, 1e3, shared)
+    found = fitting.calibrate(examples_of(3, 2, members=members, novel=novel), "alignment")
+    np.testing.assert_allclose(expit(found.logits(evidence[1:2])[3:, 0]), [0.8, 0.25], atol=0.01)
