@@ -15,6 +15,9 @@ from protsvm.model.trained import Model
 from protsvm.score.calibration import Ranking, rank
 from protsvm.score.evidence import Evidence, blank, joined
 
+# Nats. The language model also sees a shared fold, of which a training set has few examples.
+_LANGUAGE_DOUBT = 1.0
+
 
 class Annotator:
     """A model made ready for queries. Threads may share it.
@@ -113,4 +116,5 @@ def ranked(model: Model, evidence: Evidence) -> Ranking:
     logits = model.calibration.logits(evidence)
     if model.language and (asked := evidence["asked"] > 0).any():
         logits[:, asked] = model.language.calibration.logits(evidence[asked])
+        logits[1:3, asked] -= _LANGUAGE_DOUBT
     return rank(evidence, logits, model.target_labels, model.tree)

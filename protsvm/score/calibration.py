@@ -103,17 +103,18 @@ class Ranking(NamedTuple):
     def deepest(self, tree: Tree, prior: Prior, least: float) -> tuple[Ints, Floats]:
         """For each region: its deepest node that is at least so probable or -1, and how probable.
 
-        A node has the rows under it, and a novel family if that lies under it.
+        A node has the rows under it, each with the novel families that would lie under it too.
         """
         regions, families = self.evidence["region"], self.evidence["family"]
         (member, novel), confidence = self.posterior(prior), self.confidence(prior)
         top = best_within(regions, np.maximum(self.own * member, confidence))
         path, firsts = tree.lineages[families[top]], firsts_of(self.evidence)
         under = tree.lineages[families] == np.repeat(path, np.diff(firsts, append=len(regions)), 0)
-        chances = np.add.reduceat(under * (self.own * member)[:, None], firsts)
-        kinship = np.exp(-np.logaddexp(0, -self.logits[top, 3:])).cumprod(axis=1)
-        possible = np.arange(kinship.shape[1]) < tree.open_depths[families[top], None]
-        chances[:, : kinship.shape[1]] += novel[top, None] * kinship * possible
+        kinship = np.exp(-np.logaddexp(0, -self.logits[:, 3:])).cumprod(axis=1)
+        kinship *= np.arange(kinship.shape[1]) < tree.open_depths[families, None]
+        new = novel[:, None] * np.pad(kinship, ((0, 0), (0, path.shape[1] - kinship.shape[1])))
+        chances = np.add.reduceat(under * self.own[:, None] * (member[:, None] + new), firsts)
+        chances += (1 - np.add.reduceat(self.own, firsts))[:, None] * new[top]
         chances = np.maximum(chances, np.maximum.reduceat(under * confidence[:, None], firsts))
         chances = np.minimum(chances, 1).round(6)
         depths = ((chances >= least) & (path >= 0)).sum(axis=1) - 1

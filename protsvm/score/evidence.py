@@ -40,9 +40,8 @@ _REAL = (
     *("inside", "outside"),  # see `Closeness`
     "clusters",  # the family's number of them
     "language_excess",  # the best score of residue vectors, over what chance gives
-    "language_likeness",
-    "earlier_novel",
-    *("earlier", "earlier_unrelated"),  # the logits from before the language model was asked
+    "language_likeness",  # how alike the two stretches are as wholes
+    *("earlier", "earlier_unrelated", "earlier_novel"),  # the logits from before it was asked
 )
 FIELDS = np.dtype([*((name, np.int32) for name in _WHOLE), *((name, np.float64) for name in _REAL)])
 

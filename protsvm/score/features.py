@@ -40,14 +40,16 @@ FEATURES: dict[str, Callable[[Evidence], Floats]] = {
     "pull": lambda e: np.log(e["pull"].clip(1)),
     "vote": lambda e: e["vote"],
     # What is usual in the family:
-    "kinship": lambda e: np.log(e["similarity"].clip(0.03) / e["inside"].clip(0.03)).clip(-2, 0),
+    "kinship": lambda e: np.log(e["similarity"].clip(0.03) / e["inside"].clip(0.1)).clip(-2, 0.3),
     "diversity": lambda e: -e["inside"],
     "isolation": lambda e: -np.log(e["outside"].clip(0.05)),
     "clusters": lambda e: np.log(e["clusters"].clip(1)),
     # The language model, and the first stage before it:
     "excess": lambda e: np.log(e["language_excess"].clip(0.5)),
+    "likeness": lambda e: e["language_likeness"],
     "earlier": lambda e: e["earlier"],
     "earlier_related": lambda e: e["earlier_unrelated"].clip(-4, 8),
+    "earlier_known": lambda e: e["earlier_novel"].clip(-4, 6),
 }
 
 

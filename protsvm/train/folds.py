@@ -16,6 +16,7 @@ _NEAR_SHARE, _NOVEL_SHARE = 0.4, 0.4  # of the members that are wanted
 _REMOTE_BARS = 0.12, 0.35  # kernel values
 _REMOTE_LEFT = 0.25  # of a family's clusters, that stay in sight
 _REMOTE_SHARE, _MOST_REMOTE_WEIGHT = 0.4, 3  # of all the other members; of one
+_SPARED = 0.15  # of the members of a group that is thinned
 _LEAST_NEAR_WEIGHT = 20  # in each fold
 _MOST_NOVEL_EACH, _NOVEL_WORTH = 8, 3
 _HALF_WORTH = 20  # families; among fewer, one pair that overlaps would seem to be the rule
@@ -96,7 +97,7 @@ def calibration_folds(training_set: TrainingSet, wanted: int) -> list[Calibratio
     """Folds that test about ``wanted`` members, at several distances from what is seen.
 
     A group of related sequences is hidden whole in one fold, which tests its representative from
-    *far*. In another, only the representative stays. Each other member is tested in a fold of its
+    *far*. In another, only the representative and a few more stay. Each other member is tested in a fold of its
     own, mostly with its *near* relatives in sight. The user's groups are tested only from far.
     Every family is also left out of one fold.
     """
@@ -117,6 +118,7 @@ def calibration_folds(training_set: TrainingSet, wanted: int) -> list[Calibratio
     own_fold = random.integers(FOLDS, size=copies.max() + 1)[copies]
     own_fold = (own_fold + (own_fold == left_out[labels.first])) % FOLDS
     own_fold[leading] = far_fold[leading]
+    spared = random.random(copies.max() + 1)[copies] < _SPARED
     callable_entries = ~training_set.tree.inner[labels.codes]
 
     def having(entries: Bools) -> Bools:
@@ -124,7 +126,7 @@ def calibration_folds(training_set: TrainingSet, wanted: int) -> list[Calibratio
 
     count, found = fold_count(wanted, len(firsts)), []
     for fold in range(count):
-        thinned = ~leading & (far_fold == (fold + FOLDS // 2) % FOLDS)
+        thinned = ~(leading | spared) & (far_fold == (fold + FOLDS // 2) % FOLDS)
         absent = having(left_out[labels.codes] == fold)
         seen = ~(absent | thinned | (far_fold == fold) | (own_fold == fold))
         known = np.bincount(labels.codes[seen[labels.owners]], minlength=len(left_out)) > 0

@@ -16,7 +16,7 @@ from protsvm.score.tree import Tree
 KINDS = ["alignment", "similarity", "language"]
 # What a better hit raises. It also has fewer changes at invariant positions.
 STRONGER = ["significance", "similarity", "score", "pull", "vote", "complete", "language_excess"]
-STRONGER += ["earlier", "earlier_unrelated", "changed"]
+STRONGER += ["language_likeness", "earlier", "earlier_unrelated", "earlier_novel", "changed"]
 
 
 def ranked(evidence, cells="abc", calibration=None, unrelated=0, novel=(0,)):

@@ -51,11 +51,9 @@ def test_a_node_has_its_labels_and_a_new_family_under_it(labels, seed, bar):
     odds = np.array([1, *np.exp(-logits[0, 1:3]) * PRIOR])
     member, _, novel = odds / odds.sum()
     inside = np.array([under(each, node) for each in labels])
-    expected = member * softmax(logits[:, 0]) @ inside
-    top = np.maximum(ranking.own * member, ranking.confidence(PRIOR)).argmax()
-    if (depth := node.count(".") + 1) <= tree.open_depths[top]:
-        expected += novel * expit(logits[0, 3 : 3 + depth]).prod()
-    assert inside[top]
+    depth = node.count(".") + 1
+    new = novel * expit(logits[0, 3 : 3 + depth]).prod() * (depth <= tree.open_depths)
+    expected = (softmax(logits[:, 0]) * (member + new)) @ inside
     assert found == pytest.approx(max(expected, *ranking.confidence(PRIOR)[inside]), abs=1e-5)
 
 
