@@ -1,8 +1,8 @@
 """Model files that are changed, and whose checksums still hold."""
 
-import hashlib
 import json
 import zipfile
+import zlib
 
 import numpy as np
 
@@ -24,8 +24,8 @@ def rewritten(source, path, change):
     change(manifest, arrays)
     with zipfile.ZipFile(path, "w") as archive:
         for name, array in arrays.items():
-            digest = hashlib.sha256(array.tobytes()).hexdigest()
-            listed[name] = {"dtype": array.dtype.str, "shape": array.shape, "sha256": digest}
+            digest = zlib.crc32(array.tobytes())
+            listed[name] = {"dtype": array.dtype.str, "shape": array.shape, "crc32": digest}
             archive.writestr(name, array.tobytes())
         archive.writestr("manifest.json", json.dumps({"arrays": listed, **manifest}))
     return path

@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -86,7 +87,7 @@ class Aligner:
     With no ``beta``, it is that of the best alignment, under scores rounded to whole numbers.
     """
 
-    def __init__(self, scores: Floats, open: float, extend: float, beta: float | None) -> None:
+    def __init__(self, scores: Floats, open: float, extend: float, beta: float | None, path: str | None = None) -> None:
         self.standard = (open, extend, beta) == (11, 1, None) and np.array_equal(scores, blosum62())
         """Whether it scores as :func:`standard_aligner` does."""
         scores = np.pad(scores, (0, 1), constant_values=_UNKNOWN_SCORE)
@@ -98,7 +99,7 @@ class Aligner:
         # than the range of a double.
         step = scale * (max(scores.max(), 0) + extend) + math.log(4)
         tile = int(np.clip((620 - scale * open - largest) / (2 * step) // 4 * 4, 4, 64))
-        self._core = _align.Aligner(scores, open, extend, beta, tile, vector_path())
+        self._core = _align.Aligner(scores, open, extend, beta, tile, path or vector_path())
 
     def align(self, queries: Sequences, reference: Sequences, targets: Ints) -> Float32s:
         """Plain scores of query ``i`` against ``targets[i]``; a negative target scores 0."""
@@ -187,7 +188,13 @@ class Aligner:
 
 def standard_aligner() -> Aligner:
     """BLOSUM62, with gaps that cost 11 for the first residue and 1 for each further one."""
-    return Aligner(blosum62(), 11, 1, None)
+    return blosum_aligner(11, vector_path())
+
+
+@cache
+def blosum_aligner(open: int, path: str) -> Aligner:
+    """BLOSUM62 with another cost of opening a gap, made once for each vector path."""
+    return Aligner(blosum62(), open, 1, None, path)
 
 
 def panel_of(targets: Sequences | Profiles, order: Ints | None = None) -> _align.Panel:

@@ -1,8 +1,11 @@
 """One row for each protein, which sums up its regions."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
-from protsvm.annotate.calls import DIGITS, Threshold
+from protsvm.annotate.calls import DIGITS, Row, Threshold
 from protsvm.annotate.columns import (
     ALIGNMENT_COLUMNS,
     RESIDUE_COLUMNS,
@@ -12,11 +15,13 @@ from protsvm.annotate.columns import (
     label_column_names,
 )
 from protsvm.annotate.engine import Annotator, ranked
-from protsvm.annotate.table import TableMaker
+from protsvm.annotate.table import TableMaker, WriteText
 from protsvm.base.arrays import Bools, Ints, best_within
 from protsvm.base.defaults import MAX_TOP
 from protsvm.base.errors import UsageError
+from protsvm.base.runtime import warn
 from protsvm.io.encoded import Sequences
+from protsvm.io.fasta import Record
 from protsvm.regions.placing import placed
 from protsvm.score.evidence import Evidence
 
@@ -53,6 +58,25 @@ class Classifier(TableMaker):
             *("families", "start", "end", *RESIDUE_COLUMNS),
         ]
         self.columns = list(dict.fromkeys(columns))
+
+    def stream(
+        self, records: Iterable[Record], alignments: WriteText | None = None
+    ) -> Iterator[list[Row]]:
+        """See :class:`TableMaker`. A kernel with no alignment judges a query whole, and says so."""
+        limit = int(1.5 * np.quantile(self.model.data.sequences.lengths, 0.9)) + 30
+        counts = Counter[bool]()
+
+        def counted() -> Iterator[Record]:
+            for record in records:
+                counts[len(record.sequence) > limit] += 1
+                yield record
+
+        yield from super().stream(records if self.model.targets else counted(), alignments)
+        if counts[True] > counts.total() / 10:
+            warn(
+                f"{counts[True]:,} of {counts.total():,} queries are much longer than the training "
+                f"sequences (over {limit:,} residues). To find each domain, use protsvm scan."
+            )
 
     def cells(self, proteins: Sequences, traced: bool) -> Columns:
         """See :class:`TableMaker`."""

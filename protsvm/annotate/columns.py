@@ -75,6 +75,8 @@ class Judged:
     def listed(self, groups: Ints) -> tuple[Ints, Ints]:
         """Each family's best row in each group, in order of group and merit; and their bounds."""
         order = self.ranking.best(groups, self.model.prior, len(groups))
+        evidence, first = self.ranking.evidence[order], np.diff(groups[order], prepend=-1) != 0
+        order = order[~self.model.tree.inner[evidence["family"]] | (evidence["exact"] > 0) | first]
         keys = groups[order].astype(np.int64) << 32 | self.ranking.evidence["family"][order]
         order = order[np.sort(np.unique(keys, return_index=True)[1])]
         return order, np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1))

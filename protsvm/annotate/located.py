@@ -27,7 +27,6 @@ _PULL_WEIGHT = 1.0  # nats, in choosing the families that are weighed
 _FAMILIES_OPENED, _OPENED_SHARE = 5, 0.55
 _PROFILED = 8  # families of a region
 _MARGIN = 31  # diagonals
-_REVERSED_FREE, _REVERSED_COST = 1.5, 1.2
 _HALVES_OVERLAP = 0.3  # of a core
 _BY_SVM = 8  # families that a kernel's other parts propose
 
@@ -270,16 +269,17 @@ class LocatedEvidence:
         A reversed sequence keeps its composition and its periodicity. So it matches as well as
         before in low-complexity stretches and coiled coils, but no longer matches its homologues.
         """
-        library, aligner = self._library, standard_aligner()
-        rows, targets = evidence["region"], evidence["target"]
-        doubted = np.flatnonzero(evidence["significance"] > -2)
-        mirrored = (queries.lengths[rows] - found.stop - found.target_start)[doubted]
-        band = mirrored - 31, mirrored + 32
-        back = aligner.locate(
-            queries.reversed(), library.sequences, rows[doubted], targets[doubted], band
-        )
-        above = back.score - offsets[rows[doubted]] - library.described.offsets[targets[doubted]]
-        bias = _REVERSED_COST * np.maximum(library.null.decay * above - _REVERSED_FREE, 0)
+        library, doubted = self._library, np.flatnonzero(evidence["significance"] > -2)
+        rows, targets, back = evidence["region"][doubted], evidence["target"][doubted], queries.reversed()
+        if library.aligner.standard:
+            own = found.take(doubted)
+            centre, width = queries.lengths[rows] - own.stop - own.target_start, np.ptp(own.diagonals, axis=0) + _MARGIN
+            scores = library.aligner.locate(back, library.sequences, rows, targets, (centre - width, centre + width)).score
+        else:
+            table = np.full((len(queries), MAX_TOP), -1)
+            table[rows, ranks_within(rows)] = targets
+            scores = library.aligner.align_any(back, library.sequences, table)[table >= 0]
+        bias = _cost(library.null.decay * (scores - offsets[rows] - library.described.offsets[targets]))
         nats = evidence["significance"][doubted] + self._searcher.tries
         evidence["pull"][doubted] *= np.clip(1 - bias / nats.clip(1), 0, 1)
         evidence["significance"][doubted] -= bias
@@ -320,7 +320,7 @@ class LocatedEvidence:
             back = profiles.locate(
                 queries.reversed(), evidence["region"][rows[doubted]], chosen[doubted]
             )
-            nats[doubted] -= _REVERSED_COST * np.maximum(back[1] - _REVERSED_FREE - 1, 0)
+            nats[doubted] -= _cost(back[1] - 1)
             profiled = np.full(len(evidence), -np.inf)
             profiled[rows] = nats - np.log(len(profiles))
             ahead = profiled > evidence["significance"]
@@ -341,6 +341,12 @@ class LocatedEvidence:
             np.add.reduceat(self._targets.invariant, sequences.offsets[:-1], dtype=np.int32)
             / sequences.lengths
         )
+
+
+def _cost(reversed_nats: Floats) -> Floats:
+    """What a hit loses. A large score of the reversed query varies much, and so counts double."""
+    cost: Floats = 1.2 * (reversed_nats - 1.5).clip(0) + (reversed_nats - 6).clip(0)
+    return cost
 
 
 def _cover(

@@ -30,9 +30,8 @@ class WholeEvidence:
         self._sizes = np.bincount(labels.codes, seen[labels.owners], len(svms))
         self._lengths = np.bincount(labels.codes, model.data.sequences.lengths[labels.owners])
         self._lengths /= labels.sizes
-        # A member with the family's commonest set of labels says which labels go with it.
-        common = np.bincount(labels.set_numbers)[labels.set_numbers[labels.owners]]
-        self._exemplars = labels.owners[best_within(labels.codes, common)]
+        once = np.unique(labels.set_numbers, return_index=True)[1]
+        self._exemplars, self._sets = once, labels.take(once)
         self._folded = None
         if fold and (counting := model.index.counting) and len(svms) <= _MOST_FOLDED:
             weights = [svms.weights(i, len(labels)) for i in range(len(svms))]
@@ -61,7 +60,7 @@ class WholeEvidence:
             search=search + regions,
             size=queries.lengths[regions],
             family=families,
-            target=self._exemplars[families],
+            target=self._likeliest_members(scores)[regions, families],
             stop=queries.lengths[regions],
             score=scores[regions, families],
             strength=scores[regions, families] - model.svms.biases[families],
@@ -80,6 +79,14 @@ class WholeEvidence:
             evidence["nearest"] = evidence["target"] = nearest
             evidence["strength"] = values - rows.values[:, self._seen].mean(axis=1)[regions]
         return with_significance(evidence, model.unit)
+
+    def _likeliest_members(self, scores: Floats) -> Ints:
+        """For each query and family, a member with the set of labels that scores best in sum."""
+        sets, count = self._sets, scores.shape[1]
+        sums = np.add.reduceat(scores[:, sets.codes], sets.starts[:-1], axis=1)[:, sets.owners]
+        groups = np.arange(len(scores))[:, None] * count + sets.codes
+        best = best_within(groups.ravel(), sums.ravel()) % len(sets.codes) if sets.separator else np.argsort(sets.codes)
+        return np.broadcast_to(self._exemplars[sets.owners[best]].reshape(-1, count), scores.shape)
 
     def nearest(self, queries: Sequences, families: Ints) -> Ints:
         """The most similar member of each query's family."""

@@ -7,6 +7,7 @@ Chance makes a strength rarer by ``decay`` nats with each unit (Gumbel's law).
 
 import math
 from collections.abc import Mapping
+from itertools import cycle
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ LENGTH = 160
 
 _BACKGROUND, _SAMPLES = 32, 160
 _VARIETY = 60  # of the samples' compositions; the lower, the more they differ
+_USUAL = np.array([8, 1, 5, 7, 4, 7, 2, 6, 6, 10, 2, 4, 5, 4, 5, 7, 5, 7, 1, 3])  # percentages
 
 
 def background_of(composition: Floats) -> Sequences:
@@ -39,10 +41,11 @@ class Null(NamedTuple):
 
     @classmethod
     def fit(cls, aligner: Aligner, composition: Floats) -> Self:
-        """From random sequences of many lengths and compositions."""
+        """From random sequences of many lengths, some like the targets and some like any protein."""
         random, background = np.random.default_rng(1), background_of(composition)
+        centres = cycle([composition, composition, _USUAL / _USUAL.sum()])
         parts = [
-            random.choice(UNKNOWN, int(length), p=random.dirichlet(_VARIETY * composition + 0.3))
+            random.choice(UNKNOWN, int(length), p=random.dirichlet(_VARIETY * next(centres) + 0.3))
             for length in np.geomspace(25, 600, _SAMPLES)
         ]
         samples = Sequences.from_parts([each.astype(np.uint8).tobytes() for each in parts])
@@ -68,7 +71,7 @@ class Null(NamedTuple):
         parts = [np.zeros(0)]
         for some in sequences.batches(8192) if len(sequences) > 8192 else [sequences]:
             parts.append((_traits(some) * self.slopes).sum(axis=1))
-        offsets = np.concatenate(parts)
+        offsets = np.concatenate(parts).clip(0)
         return Described(offsets, np.maximum(aligner.along_themselves(sequences) - 2 * offsets, 20))
 
 

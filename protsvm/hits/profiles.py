@@ -8,8 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from protsvm.align.aligner import PROFILE_ROW, Aligner, Located, Profiles
-from protsvm.align.matrices import blosum62
+from protsvm.align.aligner import PROFILE_ROW, Aligner, Located, Profiles, blosum_aligner, vector_path
 from protsvm.base.archive import stored, stored_indices, stored_starts
 from protsvm.base.arrays import Array, Codes, Floats, Ints, bounds_of, ranges
 from protsvm.hits.null import LENGTH
@@ -25,7 +24,7 @@ _MOST_SCREENED = 400_000  # columns, of the shortest profiles; the others must b
 
 def profile_aligner() -> Aligner:
     """With gap costs in the profiles' units. Costs for each column measure no better."""
-    return Aligner(blosum62(), 16, 1, None)
+    return blosum_aligner(16, vector_path())
 
 
 @dataclass(frozen=True, eq=False)

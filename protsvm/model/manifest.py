@@ -38,7 +38,7 @@ def parsed(value: Any, form: Any, name: str) -> Any:
         raise ValueError(f'"{name}" has the wrong type')
     if form is float and not (math.isfinite(value) and abs(value) < 1e100):
         raise ValueError(f'"{name}" is out of range')
-    return value
+    return float(value) if form is float else value
 
 
 class Texts(Sequence[str]):

@@ -121,7 +121,7 @@ def _targets(
     else:
         quick = replace(library, screened=library.screened[:0])
         edges = find_edges(quick.neighbours, quick.graph_order)
-    closeness = Closeness.of(cores.labels, cores.members, edges, np.ones(len(cores), bool)
+    closeness = Closeness.of(cores.labels, Tree(data.labels), cores.members, edges, np.ones(len(cores), bool)
     )
     sketches, invariant = (
         sketches_of(data.sequences, clusters),

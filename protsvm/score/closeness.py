@@ -9,6 +9,7 @@ from protsvm.base.archive import stored
 from protsvm.base.arrays import Array, Bools, Floats, Ints, highest_of
 from protsvm.hits.graph import Edges
 from protsvm.io.labels import Labels
+from protsvm.score.tree import Tree
 
 
 class Closeness(NamedTuple):
@@ -17,11 +18,11 @@ class Closeness(NamedTuple):
     inside: Floats
     """For each family: the mean value of a member with the nearest of another cluster, or 0."""
     outside: Floats
-    """For each target: its value with the nearest that lacks its labels, or 0."""
+    """For each target: its value with the nearest that has a rival label, or 0."""
 
     @classmethod
     def of(
-        cls, labels: Labels, clusters: Ints, edges: Edges, seen: Bools
+        cls, labels: Labels, tree: Tree, clusters: Ints, edges: Edges, seen: Bools
     ) -> Self:
         """Among the targets that are ``seen``. ``clusters`` has a number for each."""
         ours, theirs, values = edges.both_ways(
@@ -33,7 +34,8 @@ class Closeness(NamedTuple):
         inside = np.bincount(labels.codes, own) / np.bincount(
             labels.codes, seen[labels.owners]
         ).clip(1)
-        return cls(inside, highest_of(ours[~kin], values[~kin], len(labels)))
+        rival = ~kin & ~tree.nested(labels.first[ours], labels.first[theirs])
+        return cls(inside, highest_of(ours[rival], values[rival], len(labels)))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], families: int, targets: int) -> Self:

@@ -40,6 +40,12 @@ class Tree:
             found += np.flatnonzero(self.lineages[:, len(lineage) - 1] == lineage[-1]).tolist()
         return sorted(set(found) - {family})
 
+    def nested(self, first: Ints, second: Ints) -> Bools:
+        """Whether one of two labels lies under the other. The arrays broadcast."""
+        ours, theirs = self.depths[first], self.depths[second]
+        found: Bools = (self.shared_depths(first, second) == np.minimum(ours, theirs)) & (ours != theirs)
+        return found
+
     def shared_depths(self, first: Ints, second: Ints) -> Ints:
         """How many nodes the paths of two labels have in common. The arrays broadcast."""
         ours = self.lineages[first]

@@ -27,7 +27,9 @@ def learn_columns(
 ) -> list[ColumnSVMs]:
     """The SVMs of each view, which sees some of the sequences."""
     data, clusters, labels = training_set.data, training_set.clusters, cores.labels
-    ours, theirs, values = edges.both_ways(edges.values >= _NEAR)
+    near = edges.values >= _NEAR
+    near[near] = ~training_set.tree.nested(*(labels.first[ends[near]] for ends in edges[:2]))
+    ours, theirs, values = edges.both_ways(near)
     rival = ~labels.related(ours, theirs)
     chosen = np.unique(ours[rival & (values >= CLOSE)])
     kept = best_within(2 * ours + rival, values, _NEIGHBOURS)

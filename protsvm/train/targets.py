@@ -145,6 +145,6 @@ class TargetTraining:
         cores = self.learnt.cores
         leaders = self.training_set.clusters.representative_of[cores.members]
         return [
-            Closeness.of(cores.labels, leaders, self.edges, s[cores.members])
+            Closeness.of(cores.labels, self.training_set.tree, leaders, self.edges, s[cores.members])
             for s in self._seen
         ]

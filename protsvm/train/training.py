@@ -243,7 +243,7 @@ class Training:
         if self.kernel.closed:
             return max(real / 4, 1e-6)
         noise = everything.all_evidence(decoys.shuffled_decoys(self.data.sequences, 100))
-        return max(typical(noise["strength"], firsts_of(noise)), real / 200, 1e-6)
+        return max(typical(noise["strength"], firsts_of(noise)), real / 40, 1e-6)
 
     @cached_property
     def _gatherer(self) -> Gatherer:

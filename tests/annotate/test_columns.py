@@ -8,6 +8,7 @@ from reference import smith_waterman
 from simulated import Evolution
 
 import protsvm
+from protsvm.align.statistics import evalues
 
 REFERENCE = smith_waterman()
 
@@ -35,7 +36,8 @@ def test_the_columns_describe_the_best_local_alignment(model, training, short):
         agreeing.append(np.allclose(found, expected, atol=0.03))
         usual_bits = (0.243 * best.score - np.log(0.024)) / np.log(2)
         assert 0.75 * usual_bits < row.bits < usual_bits + 0.06
-        assert row.evalue == pytest.approx(len(x) * residues * 2**-row.bits, rel=0.1, abs=0)
+        (expected,) = evalues(np.array([row.bits]), np.array([len(x)]), residues, len(training))
+        assert row.evalue == pytest.approx(expected, rel=0.1, abs=0)
     assert np.mean(agreeing) >= 0.9  # alignments of one score may differ
 
 

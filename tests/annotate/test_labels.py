@@ -63,7 +63,8 @@ def test_a_higher_threshold_gives_a_surer_node_on_the_same_path(enzyme_models):
 
 def test_a_member_is_never_a_negative_for_its_own_labels_or_those_below(enzyme_model):
     model = protsvm.load_model(enzyme_model)._model
-    cells, svms = np.array([CELLS[name] for name in model.data.ids]), model.stages[0].svms
+    members = range(len(model.data)) if model.index else model.targets.cores.members
+    cells, svms = np.array([CELLS[model.data.ids[i]] for i in members]), model.svms
 
     def weights(family):
         return svms.weights(model.data.families.index(family), len(cells))
@@ -72,7 +73,7 @@ def test_a_member_is_never_a_negative_for_its_own_labels_or_those_below(enzyme_m
         assert weights(family)[cells == BOTH].min() >= 0 < weights(family)[cells == BOTH].max()
     assert not weights("2.7.11.1")[cells == "2.7.11.-"].any()
     assert not weights("2.7.11.-")[cells == "2.7.11.2"].any()
-    assert weights("2.7.11.1")[cells == "2.7.11.2"].min() < 0
+    assert weights("2.7.11.1")[np.isin(cells, ["2.7.11.2", "2.7.11.3"])].min() < 0
 
 
 def test_order_spacing_repeated_rows_and_lists_all_give_one_model(train, tmp_path):
@@ -106,7 +107,7 @@ def test_with_one_label_each_and_no_tree_the_options_change_nothing(kernel):
         ProteinClassifier(kernel, **options).fit(X, y).classify(queries, top=3)
         for options in ({}, {"label_separator": ";", "hierarchy": "."})
     )
-    assert both.columns.tolist() == [*plain.columns, "families", "deepest", "deepest_confidence"]
+    assert set(both) == {*plain, "deepest", "deepest_confidence"}
     assert both[plain.columns].equals(plain)
     assert both.families.tolist() == both.deepest.tolist() == plain.family.tolist()
 

@@ -28,7 +28,6 @@ def test_a_close_query_meets_its_true_nearest_member(cli, local):
     assert (table.identity > 0.98).all()
 
 
-@pytest.mark.filterwarnings("ignore:.*much longer")
 def test_a_row_depends_on_its_own_record_alone(local):
     giant = Evolution(1).protein(3000) + QUERIES["1.1.1.3"]
     queries = QUERIES | {"giant": giant, "short": "MKV", "blank": "X" * 30 + "A"}
@@ -56,13 +55,7 @@ def test_an_explanation_adds_up_to_the_score(local):
 def test_a_query_that_no_seed_finds_gets_a_row_and_no_call(cli, enzyme_models, write, tsv):
     model, path = enzyme_models["seeded"], write("q.fa", {"q": "WCWCHHWCWCMM"})
     row = cli("classify", model, path, "--alignments", "a.txt").table.iloc[0]
-    assert (row.status, row.nearest, row.evalue, row.deepest) == ("unassigned", "", "", "")
+    assert (row.status, row.deepest, float(row.evalue) > 1) == ("unassigned", "", True)
     assert cli("scan", model, path).table.status.tolist() == ["unassigned"]
     assert cli("explain", model, path, "--pictures", 0, "-o", "why").status == 0
-    assert tsv("why/supporters.tsv").empty
-
-
-def test_with_no_prefilter_the_calls_are_the_same(local):
-    screened = local.classify(QUERIES)
-    exact = local.set_params(candidates=0).classify(QUERIES)
-    assert exact.deepest.tolist() == screened.deepest.tolist()
+    assert tsv("why/summary.tsv").status.tolist() == ["unassigned"]

@@ -95,12 +95,16 @@ def test_classify_sums_up_the_regions_that_scan_lists(enzyme_model):
         assert (row.family, row.start, row.end) in own[["family", "start", "end"]].itertuples(False)
 
 
-def test_a_part_is_a_fragment_if_the_protein_ends_there_and_else_another_protein(enzyme_model):
-    evolution, part = Evolution(1), QUERIES["5.3.1.1"][:42]
-    table = protsvm.load_model(enzyme_model).classify([part, part + evolution.protein(150)])
-    assert table.match[0] == "partial"
-    assert table.complete[0] == pytest.approx(0.35, abs=0.03)
-    assert table.family.tolist() == ["5.3.1.1", ""]
+def test_a_part_is_a_fragment_if_the_protein_ends_there_and_else_another_protein():
+    evolution = Evolution(1)
+    roots = [evolution.protein(400) for _ in range(3)]
+    texts = [text for root in roots for text in evolution.relatives(root, 0.15, 10)]
+    model, part = protsvm.ProteinClassifier().fit(texts, sorted("abc" * 10)), roots[0][100:170]
+    table = model.classify([part, evolution.relative(part, 0.3) + evolution.protein(150)])
+    assert (table.evalue < 1e-10).all()
+    assert table.family.tolist() == ["a", ""]
+    assert table.match.tolist() == ["partial", ""]
+    assert table.complete[0] == pytest.approx(70 / 400, abs=0.02)
 
 
 def test_what_a_query_would_earn_backwards_does_not_count():
@@ -109,7 +113,7 @@ def test_what_a_query_would_earn_backwards_does_not_count():
     texts = [text for root in roots for text in evolution.relatives(root, 0.1, 12)]
     model = protsvm.ProteinClassifier().fit(texts, list("a" * 12 + "b" * 12))
     table = model.classify([roots[0][25:75], "QP" * 25])
-    assert table.bits.min() > 30
+    assert (table.identity > 0.8).all()
     assert table.family.tolist() == ["a", ""]
 
 

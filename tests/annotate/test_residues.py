@@ -33,14 +33,16 @@ def test_one_residue_outweighs_the_nearest_neighbour(spectra):
     queries = [with_residue(text, 104, "S") for text in narrow[:10]]
     queries += [with_residue(text, 104, "G") for text in broad[:10]]
     table = model.classify(queries)
-    assert table.family.tolist() == ["broad"] * 10 + ["narrow"] * 10
+    assert table.best_family.tolist() == ["broad"] * 10 + ["narrow"] * 10
     assert [each.split()[0] for each in table.deciding] == ["S104"] * 10 + ["G104"] * 10
+    assert (model.classify([allele("S") for _ in range(10)]).confidence > 0.7).all()
 
 
-def test_explain_names_the_deciding_residues(spectra, cli, write):
+def test_explain_names_the_deciding_residues(spectra, cli, write, tsv):
     spectra[0].save("m")
     query = write("q.fa", {"q": "MSTNPKPQRK" + with_residue(spectra[1][0], 104, "S")})
-    assert "S114" in cli("explain", "m", query).out
+    assert not cli("explain", "m", query, "--pictures", 0, "-o", "why").status
+    assert tsv("why/summary.tsv").deciding[0] == "S114"
 
 
 def test_a_change_at_an_invariant_position_is_listed_and_lowers_the_confidence():
@@ -53,9 +55,9 @@ def test_a_change_at_an_invariant_position_is_listed_and_lowers_the_confidence()
 
     texts = [member(root, 0.35) for root in roots for _ in range(30)]
     model = protsvm.ProteinClassifier().fit(texts, list("a" * 30 + "b" * 30))
-    intact = member(roots[0], 0.5)
+    intact = member(roots[0], 0.35)
     dead = "X" * 10 + with_residue(with_residue(intact, 35, "A"), 104, "P")
-    table = model.classify(["X" * 10 + intact, dead], unknown_prior=0.999)
+    table = model.classify(["X" * 10 + intact, dead])
     assert table.changed.tolist() == ["", "E45A G114P"]
     assert table.confidence[1] < table.confidence[0]
 
@@ -65,7 +67,8 @@ def test_a_new_allele_gets_its_gene_family_and_no_known_allele():
     roots = {gene: evolution.protein(200) for gene in genes}
     alleles = {f"{g}-{i}": evolution.relative(roots[g], 0.01) for g in genes for i in range(20)}
     parents = {name: name.partition("-")[0] for name in alleles}
-    model = protsvm.ProteinClassifier().fit(alleles, list(alleles), parents=parents)
+    with pytest.warns(protsvm.ProtsvmWarning, match="too few"):
+        model = protsvm.ProteinClassifier().fit(alleles, list(alleles), parents=parents)
     new = [evolution.relative(alleles[f"{gene}-3"], 0.005) for gene in genes]
     table = model.classify([*new, alleles["blaB-3"]])
     assert table.family.tolist() == [""] * 4 + ["blaB-3"]

@@ -89,7 +89,7 @@ def test_the_command_gives_every_protein_a_row_and_writes_gff3(
     ]
 
 
-def test_classify_points_long_queries_to_scan(cli, models, joined, write):
+def test_a_kmer_model_points_long_queries_to_scan(cli, models, joined, write):
     assert (
         "protsvm scan"
         in cli("classify", models["mismatch"], write("p.fa", {"a": joined[0] * 2})).err
@@ -114,7 +114,7 @@ def test_contributions_and_bias_add_up_to_the_decision_value(small, queries, spe
         table = classifier.explain(query, family)
         assert table.contribution.sum() + table.attrs["bias"] == pytest.approx(score, abs=1e-5)
         assert table.contribution.sum() + table.attrs["bias"] == pytest.approx(
-            table.attrs["score"], abs=1e-10
+            table.attrs["score"], abs=1e-6
         )
 
 

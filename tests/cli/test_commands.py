@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import protsvm
-from protsvm.hits import ungapped
 from protsvm.io.sample import sample_path
 
 TRAIN, QUERIES = sample_path("train"), sample_path("queries")
@@ -40,7 +39,7 @@ def test_the_summary_names_a_mislabelled_sequence_and_the_ridge(cli, small, writ
     names = write("des", "1\tfa\tb.1.2.1\t-\tFibronectin type III\n")
     summary = cli("train", path, "--scop-des", names, "-o", "m").err
     assert f"{small[0][0].id} is labelled b.1.2.1 but looks like a.1.1.2" in summary
-    assert "b.1.2.1 (13 sequences) Fibronectin" in summary.partition("Weakest families")[2]
+    assert "b.1.2.1 (13 of 13 tested) Fibronectin" in summary.partition("Weakest families")[2]
     assert cli("classify", "m", path).table.best_family_name[24] == "Fibronectin type III"
     assert (
         "indefinite" in cli("train", path, "--kernel", "sigmoid(spectrum(1),5,-4)", "-o", "m").err
@@ -118,9 +117,9 @@ def same_calls(cli, first, second, tolerance=1e-2):
 
 @pytest.mark.parametrize("spec", ["alignment()", "mismatch(5,1) + spectrum(2)", "sparse"])
 def test_tiles_and_solutions_make_the_model_of_one_process(cli, small_fasta, monkeypatch, spec):
-    monkeypatch.setattr(ungapped, "CHANCE_NEIGHBOURS", 5)
+    monkeypatch.setattr("protsvm.hits.library.CHANCE_NEIGHBOURS", 5)
     common = [small_fasta, "--kernel", "alignment()" if spec == "sparse" else spec]
-    cli("train", *common, "--method", "sparse" if spec == "sparse" else "dense", "-o", "whole")
+    cli("train", *common, "--method", "local" if spec == "sparse" else "dense", "-o", "whole")
     for part in (1, 2, 3):
         assert cli("train", *common, "--tiles", ".", "-o", "m").status != 0
         cli(

@@ -35,10 +35,11 @@ def reading(request, cli, models, small_fasta):
 
 def test_a_messy_file_gives_the_result_of_a_clean_one(reading, small, small_fasta, write, request):
     expected = reading(write("in.fa", small_fasta.read_bytes()))[1]
+    gaps = "--" * (request.node.callspec.id != "train")  # a model keeps them, as an alignment
     messy = b"\xef\xbb\xbf; comment\r\n" + b"".join(
         f"> {r.id}\t{r.description} ".encode()
         + b"\xf6\r\n\r\n"
-        + f"1 {r.sequence[:10].lower()} --{r.sequence[10:]}*\r\n".encode()
+        + f"1 {r.sequence[:10].lower()} {gaps}{r.sequence[10:]}*\r\n".encode()
         for r in small[0]
     )
     result, written = reading(write("in.fa", gzip.compress(messy)))

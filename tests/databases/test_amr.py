@@ -6,7 +6,7 @@ from xopen import xopen
 
 from protsvm import ProtsvmError
 from protsvm.databases.prepare import prepare
-from protsvm.model.tree import Tree
+from protsvm.score.tree import Tree
 
 NODES = {
     "ALL": ("", "", "", ""),

@@ -94,7 +94,7 @@ def test_no_sequence_is_a_non_member_of_its_own_label_or_of_one_below_it(tested)
 
 
 def test_a_local_model_ranks_last_what_its_search_does_not_find(sample, tmp_path, monkeypatch):
-    monkeypatch.setattr("protsvm.score.sources.MAX_TOP", 2)
+    monkeypatch.setattr("protsvm.annotate.located.MAX_TOP", 2)
     records, labels = (each[::4] for each in sample)
     test = records[1::2], [labels[-1], *labels[3::2]]  # the first is mislabelled
     protsvm.evaluate(records[::2], labels[::2], tmp_path, test=test, method="local")

@@ -14,7 +14,7 @@ from protsvm.model.storage import save_model
 
 FAST = ("--kernel", "spectrum(3)", "-q", "-o", "out")
 PROTOCOLS = {
-    "stratified": ["all.fa", "--level", "superfamily"],
+    "grouped": ["all.fa", "--level", "superfamily"],
     "grouped 5-fold": ["all.fa", "--level", "superfamily", "--groups", "clusters.tsv"],
     "grouped 3-fold": ["all.fa", "--level", "superfamily", "--cluster", 0.6, "--folds", 3],
     "SCOP remote": ["all.fa", "--remote-homology"],

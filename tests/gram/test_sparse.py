@@ -5,7 +5,6 @@ import pytest
 
 import protsvm
 from protsvm.gram.sparse import Blocks, Rivals, symmetric
-from protsvm.hits import ungapped
 from protsvm.hits.graph import Edges
 from protsvm.io.encoded import encode
 from protsvm.io.labelled import Labelled
@@ -25,8 +24,8 @@ def graph():
 
 def test_a_block_is_the_chosen_rows_and_columns_and_the_origin(graph):
     (dense, edges), chosen = graph, np.array([0, 3, 4, 10, 11, 12, 25, 39])
-    matrix = symmetric(edges, 40, np.arange(0, 40, 2), 1.5)
-    expected = dense + np.diag([1.5, 0] * 20)
+    matrix = symmetric(edges, 40, 1.5)
+    expected = dense + 1.5 * np.eye(40)
     np.testing.assert_array_equal(matrix.toarray(), expected)
     block = Blocks(matrix).with_origin(chosen).toarray()
     np.testing.assert_array_equal(block, np.pad(expected[np.ix_(chosen, chosen)], (0, 1)))
@@ -38,17 +37,13 @@ def test_rivals_are_the_closest_with_other_labels(graph):
     expected = [sorted(j for j in np.argsort(-row)[:4] if row[j] > 0) for row in foreign]
     assert [rivals.of(np.array([i])).tolist() for i in range(40)] == expected
     assert rivals.of(np.array([7, 2])).tolist() == sorted({*expected[7], *expected[2]})
-    having = [i for i in range(40) if {5, 6} & set(expected[i])]
-    assert rivals.having(np.array([5, 6])).tolist() == having
 
 
 def test_a_training_graph_is_sparse_and_exact_where_it_is_not_zero(small, monkeypatch):
-    monkeypatch.setattr(ungapped, "CHANCE_NEIGHBOURS", 5)
+    monkeypatch.setattr("protsvm.hits.library.CHANCE_NEIGHBOURS", 5)
     data = Labelled([record.id for record in small[0]], encode(small[0]), Labels.of(small[1]))
-    local, dense = (
-        Training(TrainingSet.of(data), protsvm.alignment(), Settings(method=method))
-        for method in ("local", "dense")
-    )
-    lower, higher, values = local.edges
+    targets = Training(TrainingSet.of(data), protsvm.alignment(), Settings()).targets
+    (lower, higher, values), cores = targets.edges, targets.library.sequences.strings()
     assert 48 * 3 <= len(values) <= 48 * 15
-    np.testing.assert_allclose(values, dense.gram[lower, higher], atol=1e-5)
+    dense = protsvm.alignment().fit(small[0]).gram(cores)
+    np.testing.assert_allclose(values, dense[lower, higher], atol=0.02)  # offsets are estimated

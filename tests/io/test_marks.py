@@ -25,7 +25,7 @@ def test_any_rows_come_back_from_their_gaps(rows, batch):
         assert gaps.Gaps.of(rows).rows(row.replace("-", "") for row in rows) == rows
 
 
-def test_each_kind_of_alignment_keeps_its_gaps_and_nothing_else_does(write):
+def test_each_kind_of_alignment_keeps_its_gaps_but_a3m(write):
     long = "MKVLATGGHHWEPPQRSTNDIY"
     paths = (
         write("a.sto", f"# STOCKHOLM 1.0\na {long}.k~\nb --{long}C\n//\nc W_H\nd WWH\n//\n"),
@@ -36,9 +36,9 @@ def test_each_kind_of_alignment_keeps_its_gaps_and_nothing_else_does(write):
     )
     assert rows_of(*paths) == [
         *(f"{long}-K-", f"--{long}C", "W-H", "WWH", "M-K", "MVK"),
-        *("P-QR-", "PQ---", "PQRS-", "PQRST", "CCD", "CCDDEE", "HHY", "HY"),
+        *("P-QR-", "PQ---", "PQRS", "PQRST", "CC-D", "CCDDEE", "HHY", "HY"),
     ]
-    assert rows_of(*paths[3:], write("f.fa", {"a": "MKV.", "b": "WWH."})) is None
+    assert rows_of(*paths[4:], write("f.fa", {"a": "MKV.", "b": "WWH."})) is None
 
 
 def test_marks_follow_the_sequences_that_are_kept(write):

@@ -1,10 +1,12 @@
-"""Format 2: what is mapped, and what is refused."""
+"""Format 3: what is mapped, and what is refused."""
 
 import json
 import os
+import random
 import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import reduce
 from operator import getitem
 
@@ -15,7 +17,7 @@ from simulated import enzymes
 
 import protsvm
 from protsvm import ProtsvmError, load_model
-from protsvm.model.storage import read_model
+from protsvm.model.storage import read_model, save_model
 from protsvm.reports.description import model_text
 
 SEQUENCES, CELLS, QUERIES = enzymes()
@@ -56,16 +58,64 @@ def test_saving_again_gives_the_same_bytes(enzyme_model, tmp_path):
     assert (tmp_path / "m").read_bytes() == enzyme_model.read_bytes()
 
 
-def test_large_arrays_are_mapped_and_only_info_reads_them_whole(cli, enzyme_models, tmp_path):
-    path = shutil.copy(enzyme_models["seeded"], tmp_path / "m")
-    starts = read_model(path).search.arrays["starts"]
+@pytest.fixture(scope="module")
+def large(enzyme_models, tmp_path_factory):
+    """With its seed index, and with an array of 16 MB."""
+    path, model = tmp_path_factory.mktemp("large") / "m", read_model(enzyme_models["seeded"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("protsvm.hits.library._STORED_FROM", 0)
+        save_model(replace(model, extras={"ballast": np.arange(2**21)}), path)
+    return path
+
+
+def test_arrays_are_mapped(large, tmp_path):
+    path = shutil.copy(large, tmp_path / "m")
+    starts = read_model(path).targets.library.seeds["starts"]
     assert starts.ctypes.data % 64 == 0
     with zipfile.ZipFile(path) as archive, open(path, "r+b") as file:
-        file.seek(archive.getinfo("search/starts").header_offset + 1000)
+        file.seek(archive.getinfo("search/seeds/starts").header_offset + 1000)
         file.write(b"\x7f" * 8)
-    assert starts.max() == 0x7F7F7F7F  # the array that was opened before the change shows it
-    assert load_model(path).predict(ONE_QUERY).tolist() == ["3.1.1.1"]
-    assert cli("info", path).refused('"search/starts" fails its checksum')
+    assert starts.max() == 0x7F7F7F7F
+
+
+def test_every_command_refuses_a_damaged_model_or_gives_the_undamaged_result(
+    cli, large, write, tmp_path
+):
+    """Half of the trials hit each member of the archive alike, and the others any byte."""
+    whole, queries, chance = large.read_bytes(), write("q.fa", QUERIES), random.Random(0)
+    with zipfile.ZipFile(large) as archive:
+        bounds = [*(each.header_offset for each in archive.infolist()), archive.start_dir, len(whole)]
+    commands = [
+        ["classify", "m", queries],
+        ["scan", "m", queries],
+        ["info", "m", "--json"],
+        ["explain", "m", queries, "--pictures", 0, "-o", "out/why"],
+        ["export", "m", "-o", "out/folder"],
+        ["update", "m", "--remove", write("ids", "p3"), "-o", "out/new"],
+    ]
+
+    def outcome(words):
+        shutil.rmtree("out", ignore_errors=True)
+        os.mkdir("out")
+        result = cli(*words)
+        files = {p: p.read_bytes() for p in (tmp_path / "out").rglob("*") if p.is_file()}
+        return result, (result.status, result.out, files)
+
+    write("m", whole)
+    expected, refused = [outcome(words)[1] for words in commands], 0
+    assert not any(each[0] for each in expected)
+    for trial in range(120):
+        part = chance.randrange(len(bounds) - 1)
+        at = chance.randrange(*(bounds[part : part + 2] if chance.random() < 0.5 else [len(whole)]))
+        size = chance.choice([1, 8, 5000])
+        damage = chance.choice([bytes(size), bytes([whole[at] ^ 1 << chance.randrange(8)])])
+        write("m", whole[:at] + damage + whole[at + len(damage) :])
+        result, found = outcome(commands[trial % 6])
+        if found != expected[trial % 6]:
+            assert found == (1, "", {})
+            assert result.refused("model")
+            refused += 1
+    assert refused > 80
 
 
 def test_a_model_may_be_replaced_while_it_is_open(enzyme_models, tmp_path):
@@ -88,14 +138,17 @@ def test_a_model_comes_through_a_pipe(cli, enzyme_models, write, tmp_path):
 
 
 def test_the_next_format_is_refused_with_advice(cli, enzyme_models, tmp_path):
-    assert json.loads(cli("info", enzyme_models["dense"], "--json").out)["format_version"] == 2
-    rewritten(enzyme_models["dense"], tmp_path / "m", lambda m, _: m.update(format_version=3))
-    assert cli("info", "m").refused("reads up to 2. Upgrade protsvm")
+    assert json.loads(cli("info", enzyme_models["dense"], "--json").out)["format_version"] == 3
+    rewritten(enzyme_models["dense"], tmp_path / "m", lambda m, _: m.update(format_version=4))
+    assert cli("info", "m").refused("reads up to 3. Upgrade protsvm")
 
 
 def test_every_array_is_checked(enzyme_models, tmp_path):
     source = enzyme_models["ungapped"]
     for name, array in contents(source)[1].items():
+        if name.startswith("graph/"):  # only update reads it, and checks it then
+            continue
+        print(name)
         causes = [refusal(source, tmp_path / "m", lambda _, arrays, n=name: arrays.pop(n))]
         wrong = [change(array) for change in WRONG_SHAPES.values()]
         wrong = wrong[name.endswith("state/background") :]  # of any length
@@ -137,11 +190,6 @@ def swap_labels_of_a_sequence(_, arrays):
     arrays["labels/codes"][at : at + 2] = arrays["labels/codes"][at : at + 2][::-1]
 
 
-def support_a_member(_, arrays):
-    leaders = arrays["representatives"]
-    arrays["stage/0/svm/support"][0] = np.flatnonzero(leaders != np.arange(len(leaders)))[0]
-
-
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
@@ -151,46 +199,39 @@ def support_a_member(_, arrays):
         (lambda m, _: m["families"].append("9.9.9.9"), "without members"),
         (lambda m, _: m.update(label_separator=None), "several in a model of one label each"),
         (lambda m, _: m.update(hierarchy=None), "does not match the tree"),
-        (lambda m, _: m["search"].update(kind="exhaustive"), "does not match the kernel"),
-        (lambda m, _: m["search"].update(kind="seeded"), "is missing"),
-        (lambda m, _: m["stages"].extend(m["stages"]), "second stage"),
-        (lambda m, _: m["stages"][0]["calibration"]["ranker"].popitem(), "match its features"),
+        (lambda m, _: m.update(kernel="spectrum(3)"), "does not match the method"),
+        (lambda m, _: m.update(language={"identity": ""}), "its language model"),
+        (lambda m, _: m["calibration"]["ranker"].popitem(), "match its features"),
         (lambda m, _: m["training"].update(classes=[1, 2]), "does not match the families"),
-        (lambda _, a: a["labels/codes"].put(0, 1), "sizes of the families"),
+        (lambda _, a: a["labels/codes"].put(0, 1), "do not match the members"),
         (lambda _, a: a["representatives"].put(-1, 0), "do not match the labels"),
         (swap_labels_of_a_sequence, "a sequence's labels"),
-        (support_a_member, "support vectors"),
+        (lambda _, a: a["cores/pieces"].put(1, 999), "the cores do not match"),
     ],
 )
 def test_parts_that_disagree_are_refused_with_the_cause(enzyme_models, tmp_path, change, cause):
     assert cause in refusal(enzyme_models["ungapped"], tmp_path / "m", change)
 
 
-@pytest.mark.parametrize("name", ["search/letters", "search/starts", "search/places"])
-def test_a_seed_index_of_another_size_is_refused(enzyme_models, tmp_path, name):
+SEED_ARRAYS = [f"search/seeds/{name}" for name in ("letters", "starts", "places", "prints")]
+
+
+@pytest.mark.parametrize("name", SEED_ARRAYS)
+def test_a_seed_index_of_another_size_is_refused(large, tmp_path, name):
     def change(_, arrays):
         arrays[name] = arrays[name][:-1]
 
-    assert "seed index" in refusal(enzyme_models["seeded"], tmp_path / "m", change)
+    assert "seed index" in refusal(large, tmp_path / "m", change)
 
 
-@pytest.mark.parametrize(
-    "name", ["sequences/codes", "search/letters", "search/starts", "search/places"]
-)
-def test_compiled_code_survives_any_values_in_an_unread_array(
-    enzyme_models, tmp_path, monkeypatch, name
-):
-    """Every array counts as large here, so its values are not checked on loading."""
+@pytest.mark.parametrize("name", SEED_ARRAYS)
+def test_compiled_code_survives_any_values_in_a_seed_index(large, tmp_path, name):
+    """The checksums hold, and nothing else is checked of them."""
 
     def change(_, arrays):
-        bulk, random = arrays[name][:-1], np.random.default_rng(0)
-        noise = np.frombuffer(random.bytes(bulk.nbytes), bulk.dtype)
+        bulk, chance = arrays[name], np.random.default_rng(0)
+        noise = np.frombuffer(chance.bytes(bulk.nbytes), bulk.dtype)
         bulk[:] = np.where(noise % 3, bulk, noise >> noise % 29)
 
-    monkeypatch.setattr("protsvm.base.archive.BULK_FROM", 0)
-    classifier = load_model(rewritten(enzyme_models["seeded"], tmp_path / "m", change))
-    if name == "sequences/codes":
-        with pytest.raises(ProtsvmError, match="the model is damaged"):
-            classifier.classify(QUERIES)
-    else:
-        assert classifier.classify(QUERIES).confidence.between(0, 1).all()
+    classifier = load_model(rewritten(large, tmp_path / "m", change))
+    assert classifier.classify(QUERIES).confidence.between(0, 1).all()

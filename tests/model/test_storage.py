@@ -1,3 +1,4 @@
+import json
 import lzma
 import random
 import zipfile
@@ -5,48 +6,65 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from archives import rewritten
+from archives import contents, rewritten
 from hypothesis import given
 from hypothesis import strategies as st
 
 import protsvm
 from protsvm import ProtsvmError, load_model
+from protsvm.model.storage import read_model
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "v1"
 QUERIES = protsvm.read_fasta(FIXTURES / "queries.fa")
 MIXED = FIXTURES / "algebra.protsvm"
+BOUNDS = (0.97, 1), (0, 0.3)
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.protsvm")), ids=lambda path: path.stem)
-def test_version_1_models_give_their_recorded_predictions(path, tsv, request):
-    if path.stem == "esm":
-        request.getfixturevalue("esm_model")
-    found, expected = load_model(path).classify(QUERIES), tsv(path.with_suffix(".tsv"))
-    for column in ("id", "status", "family", "best_family"):
-        assert found[column].tolist() == expected[column].tolist()
-    for column in ("score", "confidence"):
-        np.testing.assert_allclose(found[column], expected[column].astype(float), atol=1e-3)
+RELEASED = sorted(FIXTURES.parent.glob("v*/*.protsvm*"))
 
 
-@pytest.mark.parametrize("name", ["local", "seeded", "one-family", "mismatch", "sensitive"])
-def test_version_2_models_give_their_recorded_tables(name, cli, tsv, write, monkeypatch, request):
-    folder = FIXTURES.with_name("v2")
-    path = folder / f"{name}.protsvm"
-    if name == "seeded":
-        path = write(name, lzma.decompress((folder / "seeded.protsvm.xz").read_bytes()))
-    if name == "sensitive":
-        request.getfixturevalue("language_model")
-    monkeypatch.chdir(folder)
-    found, expected = cli("classify", path, "queries.fa", "--top", 2).table, tsv(f"{name}.tsv")
-    rough = name == "sensitive"  # each processor's arithmetic gives slightly different vectors
-    if rough:
-        expected = expected[["id", "confidence", "score", "stage"]]
-    for column in expected:
-        if column == "score" or "confidence" in column:
-            ours, theirs = (t[column].replace("", "nan").astype(float) for t in (found, expected))
-            np.testing.assert_allclose(ours, theirs, atol=0.05 if rough else 1e-3)
+@pytest.fixture(params=RELEASED, ids=lambda path: f"{path.parent.name}-{path.name}")
+def released(request, write, monkeypatch):
+    """A model that a release saved, and the name of its table. The test runs in their folder."""
+    path, name = request.param, request.param.name.partition(".")[0]
+    if name in ("esm", "sensitive"):
+        request.getfixturevalue({"esm": "esm_model", "sensitive": "language_model"}[name])
+    monkeypatch.chdir(path.parent)
+    packed = path.suffix == ".xz"
+    return write(name, lzma.decompress(path.read_bytes())) if packed else path, f"{name}.tsv"
+
+
+def test_a_released_model_keeps_its_training_set_and_its_svms(cli, released, tmp_path):
+    (manifest, arrays), path = contents(released[0]), tmp_path / "again"
+    load_model(released[0]).save(path)
+    for model in map(read_model, (released[0], path)):
+        data, names = model.data, manifest["descriptions"]
+        assert data.sequences.codes.tolist() == arrays["sequences/codes"].tolist()
+        assert data.sequences.offsets.tolist() == arrays["sequences/offsets"].tolist()
+        if manifest["format_version"] == 1:
+            assert (list(data.ids), [*data.labels]) == (manifest["ids"], [*zip(manifest["labels"])])
+            assert [data.descriptions.get(each, "") for each in data.families] == names
         else:
-            assert found[column].tolist() == expected[column].tolist()
+            assert "".join(data.ids).encode() == arrays["ids/text"].tobytes()
+            assert data.labels.codes.tolist() == arrays["labels/codes"].tolist()
+            assert (data.families, data.descriptions) == (manifest["families"], names)
+            assert model.provenance == manifest["provenance"]
+        stored = arrays.get("stage/0/svm/coefficients", arrays.get("svm/coefficients"))
+        assert model.svms.coefficients.tolist() == stored.tolist()
+    assert cli("classify", path, "queries.fa").table.equals(
+        cli("classify", released[0], "queries.fa").table
+    )
+    assert json.loads(cli("info", path, "--json").out)["format_version"] == 3
+
+
+def test_a_released_model_keeps_its_calls(cli, released, tsv):
+    """The confidence of an earlier format is not kept, so a doubtful call may go either way."""
+    found, expected = cli("classify", released[0], "queries.fa").table, tsv(released[1])
+    assert set(expected.filter(regex="[^12]$")) <= set(found)
+    sure, none = (expected.confidence.replace("", 0).astype(float).between(*b) for b in BOUNDS)
+    assert found.best_family[sure].tolist() == expected.best_family[sure].tolist() != []
+    assert (found.status[sure] == "assigned").mean() >= 0.75
+    assert "assigned" not in set(found.status[none])
 
 
 @pytest.mark.parametrize(

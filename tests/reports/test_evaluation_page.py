@@ -29,6 +29,7 @@ def hostile(small, tmp_path_factory):
     (folder / "all.fa").write_text("".join(f">{name}\n{text}\n" for name, text, _ in entries))
     (folder / "labels.tsv").write_text("".join(f"{name}\t{label}\n" for name, _, label in entries))
     words = ["evaluate", folder / "all.fa", "--labels", folder / "labels.tsv", "-q", "-o", folder]
+    words += ["--cluster", 1]  # so that the twins may part
     assert main([*map(str, words), "--kernel", "spectrum(4)", "--kernel", "mismatch(4,1)"]) == 0
     return folder
 
@@ -50,7 +51,8 @@ def check_against_the_tables(tab, folder):
     lead = ours.roc50 - families[families.kernel == other].roc50.to_numpy()
     verdict, p = tab.text("#verdict"), stats.wilcoxon(lead[lead != 0].round(6)).pvalue
     assert f"{best} has a mean ROC50 of {means.roc50[best]:.3f}" in verdict
-    assert f"a lead of {lead.mean():.3f}" in verdict
+    size = f"{lead.mean():.3f}" if lead.mean() >= 0.0005 else "less than 0.001"
+    assert f"a lead of {size}" in verdict
     assert f"better in {sum(lead > 0)} of the {len(lead)} families" in verdict
     assert f"worse in {sum(lead < 0)} (p = {p:.2g})" in verdict
     assert verdict.startswith(f"Use {best}." if p < 0.05 else "No method is clearly best.")
@@ -124,7 +126,7 @@ def test_from_a_bad_figure_to_the_record_by_keyboard_in_a_narrow_window(hostile,
     tab = visit(hostile / "report.html", 360)
     page = tab.page
     assert sorted(row[0] for row in tab.rows("#family-list")) == sorted(NAMES)
-    assert "stratified 5-fold" in tab.text(".protocol")
+    assert "5-fold" in tab.text(".protocol")
     page.locator("#family-list").get_by_role("button", name="ROC50").first.press("Enter")
     values = [float(row[2]) for row in tab.rows("#family-list")]
     assert values == sorted(values, reverse=True) != sorted(values)

@@ -216,7 +216,8 @@ def test_the_command_and_python_show_the_table(
     for column in ("id", "status", "family", "nearest"):
         assert shown[column].tolist() == table[column].tolist()
     assert shown.length[0] == str(len(first.sequence + second.sequence))
-    counts = table[table.family != ""].groupby("family").id.nunique()
+    called = table.assign(family=table.get("families", table.family).str.split(";"))
+    counts = called.explode("family").query("family != ''").groupby("family").id.nunique()
     assert {row[0]: int(row[1]) for row in tab.rows("#tree")} == counts.to_dict() != {}
     assert f"protsvm {command} " in tab.text("#run")
     run = getattr(protsvm.load_model(models["alignment"]), command)

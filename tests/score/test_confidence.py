@@ -35,7 +35,7 @@ def test_composition_alone_draws_no_call(model, queries):
 
 
 def test_a_result_does_not_depend_on_the_other_queries_or_on_threads(model, queries):
-    classifier = protsvm.load_model(model).set_params(candidates=40)
+    classifier = protsvm.load_model(model)
     together = classifier.classify(queries[0])
     with protsvm.use_threads(1):
         alone = pd.concat(classifier.classify([record]) for record in queries[0][::-7])
@@ -46,12 +46,13 @@ def test_a_result_does_not_depend_on_the_other_queries_or_on_threads(model, quer
 
 def test_the_prior_moves_the_odds_by_bayes_rule(models, queries):
     classifier = protsvm.load_model(models["mismatch"])
-    share, even, rare = (
+    share, few, more = (
         classifier.set_params(unknown_prior=prior).classify(queries[0]).confidence
-        for prior in (0, 0.5, 0.9)
+        for prior in (0, 0.01, 0.02)
     )
-    member = even / share
-    np.testing.assert_allclose(rare / share, member / (member + 9 * (1 - member)), atol=1e-4)
+    between = (few / share).between(0.05, 0.995)
+    assert between.sum() >= 5
+    np.testing.assert_allclose(((share / more - 1) / (share / few - 1))[between], 2.02, rtol=0.02)
 
 
 def test_a_background_teaches_rejection(sample):

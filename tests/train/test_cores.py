@@ -11,7 +11,7 @@ A, B, GUEST = (EVOLUTION.protein(length) for length in (150, 120, 70))
 
 
 def relative(root):
-    return EVOLUTION.relative(root, 0.3)
+    return EVOLUTION.relative(root, 0.25)
 
 
 @pytest.fixture(scope="module")

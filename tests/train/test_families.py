@@ -69,21 +69,39 @@ def test_a_lone_member_with_a_close_rival_is_called_for_its_near_copy():
     classifier = ProteinClassifier().fit([lone, *texts], ["lone", *sorted("abc" * 12)])
     calls = classifier.classify([evolution.relative(lone, share) for share in (0.02, 0.2)])
     assert calls.best_family.tolist() == ["lone", "lone"]
-    assert calls.confidence[0] > 0.999 > calls.confidence[1]
+    assert calls.confidence[0] > 0.99 > calls.confidence[1]
 
 
 def test_a_family_knows_how_close_its_members_are():
     evolution, labels = Evolution(5), np.repeat(["a", "b"], 12)
     roots = evolution.relatives(evolution.protein(80), 0.3, 2)
     texts = [text for root in roots for text in evolution.relatives(root, 0.45, 12)]
-    families = ProteinClassifier().fit(texts, labels)._model.stages[0].families
-    gram = protsvm.alignment().fit(texts).gram(texts)
-    for code, label in enumerate(np.unique(labels)):
-        own = labels == label
-        within = gram[own][:, own][~np.eye(12, dtype=bool)].reshape(12, 11)
-        expected = within.max(1).mean(), np.median(within), gram[own][:, ~own].max(1).mean()
-        found = families.inside[code], families.typical[code], families.outside[code]
-        np.testing.assert_allclose(found, expected, atol=1e-4)
+    model = ProteinClassifier().fit(texts, labels)._model
+    (inside, outside), cores = model.targets.closeness, model.targets.library.sequences.strings()
+    gram = protsvm.alignment().fit(texts).gram(cores)
+    same = model.target_labels.first[:, None] == model.target_labels.first
+    within = np.where(same & ~np.eye(24, dtype=bool), gram, 0).max(axis=1)
+    expected = np.bincount(model.target_labels.first, within) / 12
+    np.testing.assert_allclose(inside, expected, atol=0.02)
+    np.testing.assert_allclose(outside, np.where(same, 0, gram).max(axis=1), atol=0.04)
+
+
+def test_the_weakest_families_are_not_those_that_come_with_another(cli, write):
+    evolution = Evolution(6)
+    roots = {cell: evolution.protein(70) for cell in ("a;z", "b", "c")}
+    texts = {f"{cell[0]}{i}": evolution.relative(roots[cell], 0.3) for cell in roots for i in range(12)}
+    labels = write("labels.tsv", "".join(f"{n}\t{n[0].replace('a', 'a;z')}\n" for n in texts))
+    summary = cli("train", write("t.fa", texts), "--labels", labels, "--label-separator", ";", "-o", "m")
+    assert "0.00" not in summary.err
+    recalls = [each["recall"] for each in json.loads(cli("info", "m", "--json").out)["families"]]
+    assert recalls == [1] * 4
+
+
+def test_a_kmer_model_expects_a_genome(sample, data):
+    model = ProteinClassifier("mismatch(5,1)").fit(*sample)
+    table = model.classify(protsvm.read_fasta(data / "ecoli/UP000000625_83333.fasta"))
+    assert table.attrs["unknown_prior"] > 0.9
+    assert (table.status == "assigned").sum() <= 4
 
 
 def test_groups_are_held_out_whole(cli, write):

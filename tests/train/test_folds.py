@@ -32,7 +32,7 @@ def test_folds_never_see_what_they_test(data):
     labels, clusters = training_set.data.labels, numbers(training_set) // 4
     texts = np.array(training_set.data.sequences.strings())
     folds = calibration_folds(training_set, 10_000)
-    for seen, members, novel in folds:
+    for seen, members, novel, _ in folds:
         known = {label for i in np.flatnonzero(seen) for label in labels[i]}
         assert not np.isin(texts[members.sequences], texts[seen]).any()
         assert all(known & set(labels[i]) for i in members.sequences)
@@ -49,7 +49,7 @@ def test_members_are_tested_from_far_and_from_near(data):
     training_set, alone = TrainingSet.of(data), 0
     clusters, leaders = numbers(training_set) // 4, training_set.clusters.representatives
     folds = calibration_folds(training_set, 10_000)
-    for seen, (tested, _), _ in folds:
+    for seen, (tested, _), *_ in folds:
         near = np.isin(clusters[tested], clusters[seen])
         assert not near[np.isin(tested, leaders)].any()
         assert 0.3 < near.mean() < 0.85
@@ -60,7 +60,7 @@ def test_members_are_tested_from_far_and_from_near(data):
 def test_the_users_groups_are_tested_only_from_far(data):
     training_set = TrainingSet.of(data, np.arange(480) // 8)
     groups, folds = numbers(training_set) // 8, calibration_folds(training_set, 10_000)
-    for seen, members, novel in folds:
+    for seen, members, novel, _ in folds:
         assert not np.isin(
             groups[np.append(members.sequences, novel.sequences)], groups[seen]
         ).any()
@@ -76,7 +76,7 @@ def test_neither_near_copies_nor_a_large_family_weigh_much():
     cells = [f"f{i % 80 // 20}" for i in range(880)]
     training_set = TrainingSet.of(Labelled(cells, encode(texts), Labels.of(cells)))
     folds = calibration_folds(training_set, 10_000)
-    for _, members, novel in folds:
+    for _, members, novel, _ in folds:
         assert members.weights.sum() < len(members.sequences) / 2
         assert len(novel.sequences) <= 8
         # A family is worth 3 examples, and one of only four families a 26th of that.

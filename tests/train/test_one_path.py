@@ -28,12 +28,10 @@ def plain(small):
     return {spec: ProteinClassifier(spec).fit(*small) for spec in ("alignment()", "mismatch(5,1)")}
 
 
-@pytest.mark.parametrize(("count", "candidates"), [(22, 10), (220, None)])
-def test_close_families_are_told_apart(count, candidates):
-    """Far more sequences saturate the prefilter's score than there are candidates."""
-    texts, labels, queries = close_families(count)
-    classifier = ProteinClassifier(candidates=candidates).fit(texts, labels)
-    assert classifier.score(queries, np.arange(count)) >= 0.99
+def test_close_families_are_told_apart():
+    """Far more sequences are close to a query than there are candidates."""
+    texts, labels, queries = close_families(150)
+    assert ProteinClassifier().fit(texts, labels).score(queries, np.arange(150)) >= 0.99
 
 
 def test_held_out_sequences_do_not_take_the_places_of_candidates():
@@ -47,16 +45,6 @@ def test_held_out_sequences_do_not_take_the_places_of_candidates():
     classifier = ProteinClassifier().fit(texts + [roots["a"]] * 510, labels + ["a"] * 510)
     shares = classifier.predict_proba([evolution.protein(30) for _ in range(50)])
     assert np.median(shares.max(axis=1)) < 0.85
-
-
-def test_the_candidates_of_fit_are_calibrated_for_and_saved(small, plain, held_out, tmp_path):
-    ProteinClassifier(candidates=2).fit(*small).save(tmp_path / "narrow")
-    plain["alignment()"].save(tmp_path / "wide")
-    narrow, wide = (protsvm.load_model(tmp_path / name) for name in ("narrow", "wide"))
-    default = narrow.classify(held_out)
-    narrow, wide = (each.set_params(candidates=2).classify(held_out) for each in (narrow, wide))
-    assert default.equals(narrow)
-    assert (narrow.confidence - wide.confidence).abs().max() > 0.01
 
 
 @pytest.mark.parametrize("spec", ["alignment()", "mismatch(5,1)"])
@@ -76,15 +64,17 @@ def test_neither_the_order_of_the_records_nor_threads_matter(small, plain, held_
     assert shuffled.classify(held_out).equals(plain[spec].classify(held_out))
 
 
-def test_nearest_is_empty_if_no_member_was_a_candidate(small, plain, tmp_path):
-    plain["alignment()"].save(tmp_path / "m")
-    classifier, evolution = protsvm.load_model(tmp_path / "m"), Evolution(2)
-    table = classifier.set_params(candidates=1).classify(
-        [small[0][5], *(evolution.protein(80) for _ in range(100))]
-    )
+def test_the_nearest_sequence_is_of_the_best_family(small, plain):
+    evolution = Evolution(2)
+    table = plain["alignment()"].classify([small[0][5], *map(evolution.protein, [80] * 100)])
     family_of = {record.id: label for record, label in zip(*small, strict=True)}
-    named = table[table.nearest != ""]
     assert table.nearest[0] == small[0][5].id
-    assert len(named) < len(table)
-    assert named.nearest.map(family_of).tolist() == named.best_family.tolist()
-    assert table.evalue.isna().tolist() == (table.nearest == "").tolist()
+    assert table.nearest.map(family_of).tolist() == table.best_family.tolist()
+
+
+@pytest.mark.parametrize(("spec", "beta"), [("alignment()", None), ("alignment(beta=0.5)", 0.5)])
+def test_a_seeded_model_keeps_a_beta_that_was_given(small, monkeypatch, spec, beta):
+    monkeypatch.setattr("protsvm.train.plan.Size.seeded", True)
+    model = ProteinClassifier(spec).fit(small[0][::2], small[1][::2])
+    assert model.info()["kernel"].endswith(f"beta={beta})")
+    assert model.score(small[0][1::2], small[1][1::2]) > 0.8

@@ -23,7 +23,7 @@ def disk(monkeypatch):
 @pytest.mark.parametrize(
     ("spec", "size", "memory", "method", "seeded"),
     [
-        ("alignment()", SMALL, 1e9, "dense", False),
+        ("alignment()", SMALL, 1e9, "local", False),
         ("alignment()", DOMAINS, 1e12, "local", False),
         ("alignment()", ENZYMES, 4e9, "local", True),
         ("alignment()", MILLION, 16e9, "local", True),

@@ -1,5 +1,7 @@
 """Profiles, against HMMER."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyhmmer
 import pytest
@@ -10,7 +12,7 @@ from protsvm.annotate.engine import Annotator
 from protsvm.hits.null import background_of
 from protsvm.hits.profiles import FamilyProfiles
 from protsvm.io.encoded import encode
-from protsvm.model.storage import read_model
+from protsvm.model.storage import read_model, save_model
 from protsvm.train.profiles import Group, hmm_of, scores_of
 
 AMINO = pyhmmer.easel.Alphabet.amino()
@@ -58,12 +60,15 @@ def trained(tmp_path_factory):
     return path
 
 
-def test_profiles_find_what_single_members_do_not(trained):
+def test_profiles_find_what_single_members_do_not(trained, tmp_path):
     evolution, model = Evolution(7), read_model(trained)
     assert np.bincount(model.targets.profiles.families).tolist() == [1, 1, 1, 0, 2]
-    queries = [evolution.relative(text, 0.3) for text in motif(2, 60)[20:]]
+    queries = [evolution.relative(text, 0.55) for text in motif(2, 60)[20:]]
     with_them = protsvm.load_model(trained).classify(queries)
-    assert (with_them.family == "b").mean() > 0.7 > 2 * (with_them.evalue < 1e-3).mean()
+    plain = replace(model, targets=replace(model.targets, profiles=None))
+    save_model(plain, tmp_path / "plain")
+    without = protsvm.load_model(tmp_path / "plain").classify(queries)
+    assert (with_them.family == "b").mean() > (without.family == "b").mean() + 0.15
     chance = Annotator(model).evidence(encode([evolution.protein(200) for _ in range(200)]))
     assert (chance["significance"] > 8).sum() <= 1
 

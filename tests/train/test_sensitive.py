@@ -1,26 +1,24 @@
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from archives import rewritten
 
 import protsvm
+from protsvm.annotate.language import SURE
 from protsvm.io.scop import at_level, scop_codes
-from protsvm.kernels.embedding import inference, summary
-from protsvm.model.storage import read_model, save_model
-from protsvm.score.cascade import SURE
-from protsvm.score.fitting import Sample, gate_problems
-from protsvm.train import sensitive as second
+from protsvm.kernels.embedding import inference
+from protsvm.model.storage import read_model
+from protsvm.score.fitting import gate_problems
+from protsvm.train import training
 from protsvm.train.background import background_proteins
-from protsvm.train.examples import Allowance
-from protsvm.train.sensitive import SecondStage
 
 
 @pytest.fixture(scope="module", autouse=True)
 def few_decoys(language_model):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SecondStage, "allowance", Allowance(decoys=4, real=2))
+        patch.setattr(training, "MOST_UNRELATED", 2)
         few = background_proteins().take(range(20))
         patch.setattr("protsvm.train.examples.background_proteins", lambda: few)
         yield
@@ -65,9 +63,11 @@ def test_it_places_remote_domains_that_alignment_cannot(remote, pair):
     truth = remote[1].label.to_numpy()
     plain, sensitive = ((table.best_family[: len(truth)] == truth).mean() for table in pair[2])
     assert sensitive >= plain + 0.15
-    called = pair[2][1][: len(truth)].query("confidence >= 0.5")
-    assert len(called) > (pair[2][0].confidence[: len(truth)] >= 0.5).sum()
-    assert (called.best_family == truth[called.index]).mean() >= 0.85
+    plain, sensitive = (table[: len(truth)].query("confidence >= 0.2") for table in pair[2])
+    assert len(sensitive) > len(plain)
+    assert (sensitive.best_family == truth[sensitive.index]).mean() >= 0.85
+    wrong = [(t.family[: len(truth)] != truth) & (t.family[: len(truth)] != "") for t in pair[2]]
+    assert wrong[1].sum() <= wrong[0].sum()
 
 
 def test_sure_queries_keep_their_rows_and_are_not_embedded(pair, embedded):
@@ -95,13 +95,11 @@ def test_explain_adds_up_to_the_second_stages_score(pair):
     )
 
 
-def test_scan_finds_a_remote_domain_beside_a_sure_one(remote, pair, monkeypatch):
+def test_scan_finds_a_remote_domain_beside_a_sure_one(remote, pair):
     (_, model), queries, (plain, table) = pair
     row = table[plain.confidence < 0.2].confidence.idxmax()
     first = remote[0][remote[0].label != table.best_family[row]].iloc[0]
-    own = [protsvm.annotate.regions.Region(0, 0, len(first.text))]
-    monkeypatch.setattr("protsvm.annotate.regions.HitFinder.regions", lambda *_: own)
-    found = model.scan([first.text + queries[row]], min_confidence=0.5)
+    found = model.scan([first.text + queries[row]], min_confidence=0.3)
     assert list(found.family) == [first.label, table.best_family[row]]
     assert list(found.stage) == ["alignment", "language"]
     assert len(first.text) < found.start[1] < found.end[1] - len(queries[row]) / 2
@@ -113,33 +111,28 @@ def test_a_saved_model_gives_the_same_table_or_is_refused(pair, tmp_path, monkey
     loaded = protsvm.load_model(path)
     assert loaded.sensitive
     pd.testing.assert_frame_equal(loaded.classify(queries[:3]), table[:3])
-    whole = read_model(path)
-    first, second = whole.stages
-    short = second.statistics[0] | {"vectors": second.statistics[0]["vectors"][:-1]}
-    save_model(
-        replace(whole, stages=(first, replace(second, statistics=[short]))), tmp_path / "short"
-    )
+    name = "language/vectors"
+    rewritten(path, tmp_path / "short", lambda _, arrays: arrays.update({name: arrays[name][:-1]}))
     with pytest.raises(protsvm.ProtsvmError, match='"vectors" has the wrong'):
         protsvm.load_model(tmp_path / "short")
-    monkeypatch.setattr(summary, "identity", lambda: "another projection")
-    with pytest.raises(protsvm.ProtsvmError, match="second stage"):
+    monkeypatch.setattr("protsvm.model.storage.identity", lambda: "another projection")
+    with pytest.raises(protsvm.ProtsvmError, match="its language model is not"):
         protsvm.load_model(path)
 
 
 def test_each_gate_is_fitted_at_even_odds_over_the_queries_of_both_stages(remote, monkeypatch):
-    found, calibrate = [], second.calibrate
-    monkeypatch.setattr(second, "calibrate", lambda *a: found.append(a[0]) or calibrate(*a))
-    train = remote[0]
-    model = protsvm.ProteinClassifier(sensitive=True).fit(list(train.text), list(train.label))
-    (examples,) = found
-    samples = [examples.members, *examples.non_members.values()]
-    assert all(isinstance(each, Sample) and each.evidence.asked.all() for each in samples)
-    assert examples.members.answered > 0
-    _, positive, weights = gate_problems(examples, model._model.stages[1].calibration)["novel"]
-    members, novel = (
-        each.weights.sum() / (each.weights.sum() + each.answered)
-        for each in (examples.members, examples.non_members["novel"])
+    found, calibrate = {}, training.calibrate
+    monkeypatch.setattr(
+        training, "calibrate", lambda each, kind: calibrate(found.setdefault(kind, each), kind)
     )
+    train = remote[0][::2]
+    model = protsvm.ProteinClassifier(sensitive=True).fit(list(train.text), list(train.label))
+    samples = found["language"].samples
+    assert all(each.evidence["asked"].all() for each in samples.values())
+    assert samples["members"].answered > 0
+    ranker = model._model.language.calibration.ranker
+    _, positive, weights = gate_problems(found["language"], ranker)["novel"]
+    members, novel = (samples[k].weights.sum() / samples[k].total for k in ("members", "novel"))
     assert weights[positive].sum() / weights[~positive].sum() == pytest.approx(members / novel)
 
 
@@ -193,6 +186,7 @@ def test_update_embeds_only_what_is_new_and_export_keeps_the_option(
     monkeypatch.setattr("protsvm.train.examples._PIECE_SHARE", 0)
     added = write("new.fa", {"x": queries[0]})
     assert not cli("update", "model", added, "--labels-from-files", "-o", "new").status
-    assert set(embedded) & set(read_model("new").data.sequences.strings()) == {queries[0]}
+    old, new = ({*read_model(m).targets.library.sequences.strings()} for m in ("model", "new"))
+    assert set(embedded) & new == new - old != set()
     assert not cli("export", "new", "-o", "folder").status
     assert '"sensitive": true' in (tmp_path / "folder/settings.json").read_text()

@@ -15,7 +15,6 @@ from protsvm.kernels.spec import parse_kernel
 from protsvm.model.storage import read_model, save_model
 from protsvm.train.change_files import read_ids
 from protsvm.train.changes import Change, revise
-from protsvm.train.problems import Costs, LocalProblems, learn
 from protsvm.train.training import Settings, Training, train
 from protsvm.train.training_set import TrainingSet
 from protsvm.train.update import update
@@ -56,7 +55,9 @@ def local(request):
         yield train(data, [parse_kernel("alignment()")], [10], Settings(method="local"))
 
 
-def graph(edges, ids):
+def graph(model):
+    ids = [model.data.ids[i] for i in model.targets.cores.members]
+    edges = Edges.from_arrays(model.graph, len(ids))
     return {frozenset((ids[a], ids[b])): value for a, b, value in zip(*edges, strict=True)}
 
 
@@ -71,48 +72,35 @@ def graph(edges, ids):
     ],
     ids=["add", "remove", "new families", "relabel", "remove families"],
 )
-def test_a_local_update_gives_the_svms_of_its_whole_graph_for_less(local, change, tmp_path):
+def test_a_local_update_gives_about_the_model_of_training_from_scratch(local, change, tmp_path):
     result = update(local, revise(local.data, change))
     save_model(result.model, tmp_path / "model")
     model = read_model(tmp_path / "model")
-    data, count = model.data, len(model.data.families)
-    assert not result.calibrated
-    assert 0 < result.solved < count / 2
+    assert not result.retrained
+    assert model.calibration == local.calibration
 
-    training_set = TrainingSet(data, model.search.clusters)
-    sets, edges = data.labels.set_numbers, Edges.from_arrays(model.graph, len(data))
-    assert (sets[model.search.clusters.representative_of] == sets).all()
-    assert len(model.search.targets(len(data))) == len(
-        TrainingSet.of(data).clusters.representatives
-    )
-    scratch = Training(training_set, model.kernel, Settings(method="local"))
-    scratch.kernel = model.kernel
-    np.testing.assert_allclose(model.stages[0].statistics[0]["diagonal"], scratch.index.diagonal)
-    expected, found = graph(scratch.edges, data.ids), graph(edges, data.ids)
+    training = Training(TrainingSet.of(model.data), model.kernel, Settings(method="local"))
+    training.plain_folds = []
+    scratch = training.draft(10, *training.solve(10, range(len(model.data.families))))
+    for ours, theirs in zip(*(m.targets.cores.arrays().values() for m in (model, scratch)), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    expected, found = graph(scratch), graph(model)
     assert len(expected.keys() ^ found.keys()) <= 0.03 * len(expected)
-    assert all(
-        found[pair] == pytest.approx(expected[pair], abs=1e-4)
-        for pair in found.keys() & expected.keys()
-    )
-
-    problems = LocalProblems(edges, training_set, model.training.ridge)
-    again = learn(
-        problems, training_set, range(count), np.ones(len(data), bool), Costs(10, False, 1e-3)
-    )
-    np.testing.assert_array_equal(model.stages[0].families.sizes, again.families.sizes)
-    for family in range(count):
-        ours, theirs = (s.weights(family, len(data)) for s in (model.stages[0].svms, again.svms))
+    for pair in found.keys() & expected.keys():
+        assert found[pair] == pytest.approx(expected[pair], abs=0.02)
+    for family in range(len(model.data.families)):
+        ours, theirs = (m.svms.weights(family, len(m.targets.cores)) for m in (model, scratch))
         np.testing.assert_allclose(ours, theirs, atol=0.1)
 
 
 def test_the_confidence_is_fitted_again_once_the_changes_add_up(local):
     first = update(local, revise(local.data, Change(simulated(range(14), ["c1"]))))
-    assert first.model.stages[0].calibration == local.stages[0].calibration
+    assert not first.retrained
     model = first.model
     second = update(model, revise(model.data, Change(simulated(range(14, 28), ["c1"]))))
-    assert second.calibrated
+    assert second.retrained
     assert second.model.training.drift == 0
-    assert second.model.stages[0].calibration != local.stages[0].calibration
+    assert second.model.calibration != local.calibration
 
 
 @pytest.fixture
@@ -231,7 +219,7 @@ def test_a_model_of_format_1_is_trained_again(cli, write, name):
     shutil.copyfile(RELEASED / f"{name}.protsvm", "old")
     before = content("old")
     write("ids", min(before)[0])
-    assert "fitted again" in cli("update", "old", "--remove", "ids", "-o", "new").err
+    assert "from scratch" in cli("update", "old", "--remove", "ids", "-o", "new").err
     assert content("new") == before - {min(before)}
-    assert read_model("new").format_version == 2
+    assert read_model("new").format_version == 3
     assert (cli("classify", "new", sample_path("queries")).table.status == "assigned").any()

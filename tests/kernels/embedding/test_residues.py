@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from Bio.Align import substitution_matrices
 
-from protsvm.hits.clusters import Clusters
 from protsvm.io.encoded import Sequences
 from protsvm.kernels.embedding import _steps, inference
 from protsvm.kernels.embedding.residues import Embedded, ResidueIndex
@@ -43,7 +42,7 @@ def gotoh(ours, i, theirs, j, window=(slice(None), slice(None))):
 @pytest.fixture(scope="module")
 def case():
     known, queries = made_up(1, 19), made_up(2, 3)
-    index = ResidueIndex(known.sequences, Clusters(np.arange(19)), known.summaries)
+    index = ResidueIndex(known.sequences, np.arange(19), known.summaries)
     scores = np.array([[gotoh(queries, i, known, j) for j in range(19)] for i in range(3)])
     return known, queries, index, scores
 
