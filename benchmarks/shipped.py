@@ -198,7 +198,7 @@ def beliefs_of(kind: str, sources: dict[str, list[Examples]]) -> Iterator[tuple[
             for name in weights.keys() & FEATURES
         }
         spreads = {name: max(each, weights[name] / 4) for name, each in spreads.items()}
-        spreads |= {ANOTHER_FAMILY: 5, "significance": 0.1 if kind == "similarity" else 0.03}
+        spreads |= {ANOTHER_FAMILY: 5, "significance": 0.3 if kind == "similarity" else 0.03}
         yield part, {name: (round(w, 3), round(spreads[name], 3)) for name, w in weights.items()}
 
 

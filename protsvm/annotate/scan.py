@@ -56,11 +56,14 @@ class Scanner(TableMaker):
         ]
         claims = evidence[first[regions]]
         merits = judged.confidence[first[regions]].round(1) + claims["exact"]
-        merits = merits * 1e6 + claims["significance"]
+        if model.targets:
+            found = placed(claims, merits * 1e6 + claims["significance"])
+        else:  # a window that overlaps a better one may owe all its score to that
+            found = placed(claims, merits * 1e6 + claims["significance"] * claims["complete"], 0.95)
         domains = sorted(
             (protein, pieces, region)
             for protein, pieces, region in zip(
-                claims["protein"], placed(claims, merits), regions, strict=True
+                claims["protein"], found, regions, strict=True
             )
             if pieces
         )

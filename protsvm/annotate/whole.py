@@ -7,13 +7,15 @@ explains; that can be had without a kernel row. Any other's is how far the best 
 import numpy as np
 
 from protsvm.annotate.terms import Terms
-from protsvm.base.arrays import Bools, Floats, Ints, best_within
+from protsvm.base.arrays import Bools, Floats, Ints, best_within, highest_of
 from protsvm.base.defaults import MAX_TOP
 from protsvm.io.encoded import Sequences
 from protsvm.model.trained import Model
 from protsvm.score.evidence import Evidence, blank
 
 _MOST_FOLDED = 160  # families; with more, a kernel row is the quicker way to their scores
+_CHANCE = 2  # times what the composition explains, since real proteins have their biases in runs
+_LEADERS = 3  # families, for which that is worked out; the others get the highest
 _NATS = 5.0  # for each unit of strength
 
 
@@ -68,12 +70,16 @@ class WholeEvidence:
             complete=complete,
         )
         if counting := index.counting:
-            leaders = families[best_within(regions, evidence["score"])]
-            for family in np.unique(leaders).tolist():
-                chosen, svm = leaders == family, model.svms.part(family, family + 1)
-                own = queries.take(np.flatnonzero(chosen)), rows.diagonal[chosen]
-                chance = counting.chance(*own, svm.support, svm.coefficients)
-                evidence["strength"][chosen[regions]] -= chance.clip(0).repeat(width)
+            leaders = best_within(regions, evidence["score"] + evidence["strength"], _LEADERS)
+            chance = np.full(len(evidence), -1.0)
+            for family in np.unique(families[leaders]).tolist():
+                own, svm = leaders[families[leaders] == family], model.svms.part(family, family + 1)
+                stretches = queries.take(regions[own]), rows.diagonal[regions[own]]
+                chance[own] = counting.chance(*stretches, svm.support, svm.coefficients).clip(0)
+            highest = highest_of(regions, chance, len(queries))[regions]
+            evidence["strength"] -= _CHANCE * np.where(chance < 0, highest, chance)
+            # The few words of a query far shorter than the members can all match by chance.
+            evidence["strength"] *= np.where(evidence["strength"] > 0, np.minimum(3 * complete, 1), 1)
         else:
             nearest, values = self._nearest(rows.values, regions, families)
             evidence["nearest"] = evidence["target"] = nearest
@@ -107,6 +113,6 @@ class WholeEvidence:
 
 
 def with_significance(evidence: Evidence, unit: float) -> Evidence:
-    """Put strengths on the scale of E-values, on which a shuffled sequence's best is about 1."""
+    """Put strengths on the scale of E-values, on which few unrelated sequences get below 1."""
     evidence["significance"] = _NATS * (evidence["strength"] / unit - 1)
     return evidence

@@ -97,9 +97,9 @@ def export(
 ) -> None:
     """Write a model's sequences, labels and settings, as a folder that train takes back."""
     with command(threads, quiet) as say:
-        from protsvm.model.storage import read_model
+        from protsvm.train.migration import open_model
         from protsvm.train import folder
 
-        trained = read_model(model)
+        trained = open_model(model)
         folder.export(trained, output, [model], hmm)
         say(f"Wrote {len(trained.data):,} sequences. To train on them: protsvm train {output} ...")

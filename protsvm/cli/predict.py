@@ -89,7 +89,7 @@ def classify(
         from protsvm.annotate.counts import Counts
         from protsvm.annotate.engine import Annotator
         from protsvm.io.dna import Reading
-        from protsvm.model.storage import read_model
+        from protsvm.train.migration import open_model
         from protsvm.reports.outputs import Outputs
         from protsvm.reports.tables import check_size, write_table
 
@@ -97,7 +97,7 @@ def classify(
         reading = Reading(allow_nucleotides, metagenome, genetic_code)
         outputs = Outputs(alignments, report, proteins, counts)
         run = _Run(context, model, seqs, output, gff3, outputs, threshold, reading, part)
-        trained = read_model(model)
+        trained = open_model(model)
         maker = run.placed(
             Classifier(Annotator(trained), threshold, top, nearest or bool(alignments))
         )
@@ -134,14 +134,14 @@ def scan(
         from protsvm.annotate.engine import Annotator
         from protsvm.annotate.scan import Scanner
         from protsvm.io.dna import Reading
-        from protsvm.model.storage import read_model
+        from protsvm.train.migration import open_model
         from protsvm.reports.outputs import Outputs
 
         threshold = Threshold(min_confidence, o.parse_prior(unknown_prior))
         reading = Reading(allow_nucleotides, metagenome, genetic_code)
         outputs = Outputs(alignments, report, proteins)
         run = _Run(context, model, seqs, output, gff3, outputs, threshold, reading, part)
-        maker = run.placed(Scanner(Annotator(read_model(model)), threshold, bool(alignments)))
+        maker = run.placed(Scanner(Annotator(open_model(model)), threshold, bool(alignments)))
         domains, bare, start = 0, 0, maker.columns.index("start")
         for rows in run.written(maker, whole=False):
             empty = sum(row[start] is None for row in rows)
@@ -233,10 +233,10 @@ def explain(
     with command(threads, quiet):
         from protsvm.annotate.engine import Annotator
         from protsvm.io.fasta import stream_all
-        from protsvm.model.storage import read_model
+        from protsvm.train.migration import open_model
         from protsvm.reports.explanation import TABLES, WORDS, write_explanations
 
-        trained = read_model(model)
+        trained = open_model(model)
         if family is not None and family not in trained.data.families:
             raise UsageError(f'{model} has no family "{family}". protsvm info lists them.')
         with output_folder(output, "explain", [*TABLES, WORDS], [model, *seqs]):

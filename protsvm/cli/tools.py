@@ -98,10 +98,10 @@ def info(
 ) -> None:
     """Describe a model."""
     with command():
-        from protsvm.model.storage import read_model
+        from protsvm.train.migration import open_model
         from protsvm.reports.description import model_facts, model_text
 
-        trained = read_model(model)
+        trained = open_model(model)
         print(json.dumps(model_facts(trained), indent=1) if as_json else model_text(trained))
 
 

@@ -47,8 +47,9 @@ def update(
         if not (seqs or labels or label_names or remove or remove_family):
             raise UsageError("give sequences to add, --labels, --remove or --remove-family")
         from protsvm.io.labelled import LabelSource
-        from protsvm.model.storage import read_model, save_model
+        from protsvm.model.storage import save_model
         from protsvm.train import change_files, changes
+        from protsvm.train.migration import open_model
         from protsvm.train.update import update as updated
 
         source = LabelSource(
@@ -64,7 +65,7 @@ def update(
             label_names,
         )
         check_output(output, [model, *(seqs or ()), *source.files, remove], OWN)
-        earlier = read_model(model)
+        earlier = open_model(model)
         revised = change_files.read_revision(
             earlier, source, seqs or [], remove, remove_family or [], allow_nucleotides
         )

@@ -32,7 +32,8 @@ from protsvm.io.labelled import Labelled
 from protsvm.io.marks import fragments_and_gaps
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.spec import parse_kernel
-from protsvm.model.storage import read_model, save_model
+from protsvm.model.storage import save_model
+from protsvm.train.migration import open_model
 from protsvm.model.trained import Model
 from protsvm.reports.description import model_facts
 from protsvm.reports.gff import open_gff
@@ -271,7 +272,7 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
 
 def load_model(path: PathLike) -> ProteinClassifier:
     """Open a model that ``protsvm train`` or ``ProteinClassifier.save`` wrote."""
-    return adopting(read_model(path))
+    return adopting(open_model(path))
 
 
 def adopting(model: Model) -> ProteinClassifier:

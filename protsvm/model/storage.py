@@ -30,7 +30,6 @@ from protsvm.kernels.base import Kernel
 from protsvm.kernels.embedding.residues import ResidueIndex
 from protsvm.kernels.embedding.summary import identity
 from protsvm.kernels.spec import parse_kernel
-from protsvm.model import migration
 from protsvm.model.manifest import Texts, parsed
 from protsvm.model.record import TrainingRecord
 from protsvm.model.trained import FORMAT_VERSION, Language, Model, Targets
@@ -102,52 +101,50 @@ def _target_arrays(targets: Targets) -> dict[str, Array]:
 
 
 def read_model(path: PathLike) -> Model:
-    """Map a model. Every checksum, shape and index is checked before compiled code can see it."""
+    """Map a model of the present format."""
     with read_archive(path, "model", FORMAT_VERSION) as (manifest, arrays):
-        if (version := manifest["format_version"]) == 1:
-            manifest, arrays = migration.from_format_1(manifest, arrays)
-        if version <= 2:
-            manifest, arrays = migration.from_format_2(manifest, arrays)
-        data, kernel = (
-            _training_set(manifest, arrays),
-            parse_kernel(parsed(manifest["kernel"], str, "kernel")),
-        )
-        statistics = []
-        for number, base in enumerate(kernel.bases()):
-            base.restore(section(arrays, f"kernel/{number}/state"))
-            statistics.append(section(arrays, f"kernel/{number}/statistics"))
-        record = parsed(manifest["training"], TrainingRecord, "training")
-        local = record.method == "local"
-        targets = (
-            migration.completed(manifest, arrays, data, kernel)
-            if version <= 2
-            else _targets(arrays, data, kernel)
-        )
-        if not (kernel.centred if local else all(statistics)):
-            raise ValueError("the kernel does not match the method, or its arrays are missing")
-        points = len(targets.cores) if targets and local else len(data)
-        prior = parsed(manifest["prior"], Mapping[str, float], "prior")
-        model = Model(
-            data,
-            kernel,
-            None if local else kernel.index(data.sequences, iter(statistics)),
-            SVMSet.from_arrays(section(arrays, "svm"), len(data.families), points),
-            targets,
-            _calibration(manifest["calibration"], "alignment" if targets else "similarity"),
-            Prior(*(prior[name] for name in Prior._fields)),
-            record,
-            parsed(manifest["unit"], float, "unit"),
-            _language(parsed(manifest["language"], dict | None, "language"), arrays, targets),
-            section(arrays, "graph"),
-            section(arrays, "extras"),
-            parsed(manifest["provenance"], dict, "provenance"),
-            version,
-        )
-        _check_agreement(model)
-        return model
+        return model_of(manifest, arrays)
 
 
-def _training_set(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Labelled:
+def model_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
+    """From a file's content. Every shape and index is checked before compiled code can see it."""
+    data, kernel = training_set_of(manifest, arrays), kernel_of(manifest, arrays)
+    statistics = [section(arrays, f"kernel/{i}/statistics") for i, _ in enumerate(kernel.bases())]
+    record = parsed(manifest["training"], TrainingRecord, "training")
+    local, targets = record.method == "local", _targets(arrays, data, kernel)
+    if not (kernel.centred if local else all(statistics)):
+        raise ValueError("the kernel does not match the method, or its arrays are missing")
+    points = len(targets.cores) if targets and local else len(data)
+    prior = parsed(manifest["prior"], Mapping[str, float], "prior")
+    model = Model(
+        data,
+        kernel,
+        None if local else kernel.index(data.sequences, iter(statistics)),
+        SVMSet.from_arrays(section(arrays, "svm"), len(data.families), points),
+        targets,
+        _calibration(manifest["calibration"], "alignment" if targets else "similarity"),
+        Prior(*(prior[name] for name in Prior._fields)),
+        record,
+        parsed(manifest["unit"], float, "unit"),
+        _language(parsed(manifest["language"], dict | None, "language"), arrays, targets),
+        section(arrays, "graph"),
+        section(arrays, "extras"),
+        parsed(manifest["provenance"], dict, "provenance"),
+    )
+    _check_agreement(model)
+    return model
+
+
+def kernel_of(entry: Mapping[str, Any], arrays: Mapping[str, Array]) -> Kernel:
+    """With its fitted state."""
+    kernel = parse_kernel(parsed(entry["kernel"], str, "kernel"))
+    for number, base in enumerate(kernel.bases()):
+        base.restore(section(arrays, f"kernel/{number}/state"))
+    return kernel
+
+
+def training_set_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Labelled:
+    """The sequences, and all that is known of them."""
     sequences = Sequences.from_arrays(section(arrays, "sequences"))
     if not len(sequences) or not sequences.lengths.all():
         raise ValueError("a training sequence is empty")

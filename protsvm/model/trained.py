@@ -68,7 +68,7 @@ class Model:
     """The default."""
     training: TrainingRecord
     unit: float = 1.0
-    """Without ``targets``: the usual strength of a shuffled sequence's best family."""
+    """Without ``targets``: the strength at which the significance is zero."""
     language: Language | None = None
     graph: Mapping[str, Array] = field(default_factory=dict)
     """The arrays of the neighbour graph of the cores. ``Edges.from_arrays`` checks them."""

@@ -9,13 +9,12 @@ from protsvm.base.arrays import Array, Ints
 Stretches: TypeAlias = list[tuple[int, int]]
 """Starts from 0, and stops."""
 
-_LEAST_FREE = 0.7  # of a domain's size; one with fewer free residues is dropped
 _HOSTING = 25  # residues by which a host's alignment is longer than the host
 _SHORTEST_PIECE = 12
 
 
-def placed(claims: Array, merits: Array) -> list[Stretches]:
-    """The pieces of each claim, or none if it is dropped.
+def placed(claims: Array, merits: Array, least_free: float = 0.7) -> list[Stretches]:
+    """The pieces of each claim, or none if less than ``least_free`` of it is left.
 
     Claims are evidence, in order of protein. Hosts yield to guests, and otherwise the lower merit
     to the higher. Then each reaches out over the residues that are still free.
@@ -33,7 +32,7 @@ def placed(claims: Array, merits: Array) -> list[Stretches]:
             runs = np.flatnonzero(np.diff(~taken[start:stop], prepend=False, append=False))
             pieces = [(a, b) for a, b in (start + runs).reshape(-1, 2).tolist()]
             pieces = [p for p in pieces if len(runs) == 2 or p[1] - p[0] >= _SHORTEST_PIECE]
-            enough = sum(b - a for a, b in pieces) >= _LEAST_FREE * min(size, stop - start)
+            enough = sum(b - a for a, b in pieces) >= least_free * min(size, stop - start)
             found[row] = pieces if enough and (hosts[row] or len(pieces) == 1) else []
             for a, b in found[row]:
                 taken[a:b] = True

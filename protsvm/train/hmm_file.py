@@ -19,8 +19,7 @@ def write_hmms(model: Model, path: Path) -> None:
     data, links = model.data, (np.zeros(0, np.int32),) * 2
     if targets := model.targets:
         clusters, cores = targets.clusters, targets.cores
-        if model.format_version > 2:
-            links = targets.library.significant(Edges.from_arrays(model.graph, len(cores)))
+        links = targets.library.significant(Edges.from_arrays(model.graph, len(cores)))
     else:
         clusters = find_clusters(data.sequences, data.labels.set_numbers)
         cores = Cores.whole(data, clusters.representatives)

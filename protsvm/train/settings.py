@@ -1,5 +1,6 @@
 """The choices of training."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from protsvm.base.arrays import Array, Ints
 from protsvm.base.errors import ProtsvmError
 from protsvm.base.runtime import warn
 from protsvm.io.encoded import Sequences
+from protsvm.model.record import TrainingRecord
 from protsvm.model.trained import Model
 
 
@@ -30,21 +32,24 @@ class Settings:
 
     @classmethod
     def of(cls, model: Model) -> "Settings":
-        """Those that made a model. One of format 1 lacks its background."""
-        outsiders, size, record = (
-            section(model.extras, "background"),
-            len(model.data),
-            model.training,
-        )
+        """Those that made a model."""
+        return cls.stored(model.training, model.extras, len(model.data), model.sensitive)
+
+    @classmethod
+    def stored(
+        cls, record: TrainingRecord, extras: Mapping[str, Array], size: int, sensitive: bool
+    ) -> "Settings":
+        """From what a file holds of a model with ``size`` sequences."""
+        outsiders = section(extras, "background")
         try:
             background = Sequences.from_arrays(outsiders) if outsiders else None
-            related = "groups" in model.extras
-            groups = stored(model.extras, "groups", np.int64, size) if related else None
+            related = "groups" in extras
+            groups = stored(extras, "groups", np.int64, size) if related else None
         except (KeyError, ValueError) as error:
             raise ProtsvmError(f"the model is damaged ({error}). Copy or make it again.") from error
         if record.background and not background:
             warn("the model is of format 1, which does not hold its background proteins")
-        return cls(record.balanced, background, record.method, None, groups, None, model.sensitive)
+        return cls(record.balanced, background, record.method, None, groups, None, sensitive)
 
     def extras(self, groups: Ints | None) -> dict[str, Array]:
         """What a model keeps for :meth:`of`, given the groups in its own order."""

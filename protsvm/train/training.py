@@ -8,7 +8,7 @@ import numpy as np
 
 from protsvm.annotate.engine import Annotator
 from protsvm.annotate.whole import with_significance
-from protsvm.base.arrays import Bools, Floats, Ints
+from protsvm.base.arrays import Bools, Ints
 from protsvm.base.errors import UsageError
 from protsvm.base.runtime import task, warn
 from protsvm.gram.disk import on_disk
@@ -22,7 +22,6 @@ from protsvm.score.evidence import SIGNIFICANT, firsts_of
 from protsvm.score.fitting import FEWEST_MEMBERS, Examples, calibrate
 from protsvm.score.prior import Prior
 from protsvm.svm.solver import TOLERANCE, SVMSet, check_c
-from protsvm.train import decoys
 from protsvm.train.examples import Calibrating, Gatherer
 from protsvm.train.folds import CalibrationFold, calibration_folds, views_of
 from protsvm.train.plan import Size, choose_plan
@@ -161,7 +160,7 @@ class Training:
         everything = Annotator(model, np.ones(len(self.data), bool))
         found = self._gatherer.gather(everything, views)
         if not self.targets:
-            model = replace(model, unit=self._unit(everything, found.examples))
+            model = replace(model, unit=_unit(found.examples))
             for sample in found.examples.samples.values():
                 with_significance(sample.evidence, model.unit)
         return model, found
@@ -234,21 +233,21 @@ class Training:
                 return False
         return bool(self.targets.groups)
 
-    def _unit(self, everything: Annotator, examples: Examples) -> float:
-        def typical(strengths: Floats, regions: Floats) -> float:
-            return float(np.median(np.maximum.reduceat(strengths, regions)))
-
-        members = examples.samples.get("members")
-        real = typical(members.evidence["strength"], firsts_of(members.evidence)) if members else 0
-        if self.kernel.closed:
-            return max(real / 4, 1e-6)
-        noise = everything.all_evidence(decoys.shuffled_decoys(self.data.sequences, 100))
-        return max(typical(noise["strength"], firsts_of(noise)), real / 40, 1e-6)
-
     @cached_property
     def _gatherer(self) -> Gatherer:
         settings = self.settings
         return Gatherer(self.training_set, self.kernel, settings.background, settings.proteins)
+
+
+def _unit(examples: Examples) -> float:
+    """A strength that few unrelated sequences reach, and that is not tiny beside the members'."""
+    best = {
+        kind: np.maximum.reduceat(each.evidence["strength"], firsts_of(each.evidence))
+        for kind, each in examples.samples.items()
+    }
+    real = np.median(best.get("members", 0))
+    noise = np.quantile(best["unrelated"], 0.97) if "unrelated" in best else real / 4
+    return float(max(noise, real / 40, 1e-6))
 
 
 def train(

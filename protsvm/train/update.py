@@ -17,7 +17,7 @@ from protsvm.hits.graph import Edges, find_edges
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.index import Index
 from protsvm.model.record import Review
-from protsvm.model.trained import FORMAT_VERSION, Model
+from protsvm.model.trained import Model
 from protsvm.regions.cores import Cores
 from protsvm.train.changes import Revised
 from protsvm.train.cores import Learnt, learn_cores, with_usual_lengths
@@ -45,8 +45,7 @@ def update(model: Model, revised: Revised, max_memory: float | None = None) -> U
     changed = sum(revised.counts.values()) / len(model.data)
     families = len(set(data.families) ^ set(model.data.families)) / len(model.data.families)
     drift = record.drift + max(changed, families)
-    lasting = model.format_version == FORMAT_VERSION and record.confidence_fitted
-    if lasting and not model.language and drift < RETRAIN_AT:
+    if record.confidence_fitted and not model.language and drift < RETRAIN_AT:
         revision = _Revision(model, revised, settings)
         if revision.suits_the_confidence:
             return Updated(revision.with_earlier_confidence(drift), retrained=False)

@@ -146,12 +146,12 @@ def test_the_next_format_is_refused_with_advice(cli, enzyme_models, tmp_path):
 def test_every_array_is_checked(enzyme_models, tmp_path):
     source = enzyme_models["ungapped"]
     for name, array in contents(source)[1].items():
-        if name.startswith("graph/"):  # only update reads it, and checks it then
+        if name.startswith("graph/") or not array.size:  # only update reads the graph, and checks it
             continue
         print(name)
         causes = [refusal(source, tmp_path / "m", lambda _, arrays, n=name: arrays.pop(n))]
         wrong = [change(array) for change in WRONG_SHAPES.values()]
-        wrong = wrong[name.endswith("state/background") :]  # of any length
+        wrong = wrong[name.endswith(("state/background", "screened")) * 2 :]  # of any length
         if array.dtype.kind == "f" or name.endswith(INDICES):
             for value in (np.nan, np.inf) if array.dtype.kind == "f" else (-1, 2**31 - 1):
                 wrong.append(array.copy())

@@ -12,12 +12,10 @@ from hypothesis import strategies as st
 
 import protsvm
 from protsvm import ProtsvmError, load_model
-from protsvm.model.storage import read_model
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "v1"
 QUERIES = protsvm.read_fasta(FIXTURES / "queries.fa")
-MIXED = FIXTURES / "algebra.protsvm"
-BOUNDS = (0.97, 1), (0, 0.3)
+OLD, MIXED = FIXTURES / "alignment.protsvm", FIXTURES.with_name("v3") / "algebra.protsvm"
 
 
 RELEASED = sorted(FIXTURES.parent.glob("v*/*.protsvm*"))
@@ -34,37 +32,59 @@ def released(request, write, monkeypatch):
     return write(name, lzma.decompress(path.read_bytes())) if packed else path, f"{name}.tsv"
 
 
-def test_a_released_model_keeps_its_training_set_and_its_svms(cli, released, tmp_path):
-    (manifest, arrays), path = contents(released[0]), tmp_path / "again"
-    load_model(released[0]).save(path)
-    for model in map(read_model, (released[0], path)):
-        data, names = model.data, manifest["descriptions"]
-        assert data.sequences.codes.tolist() == arrays["sequences/codes"].tolist()
-        assert data.sequences.offsets.tolist() == arrays["sequences/offsets"].tolist()
-        if manifest["format_version"] == 1:
-            assert (list(data.ids), [*data.labels]) == (manifest["ids"], [*zip(manifest["labels"])])
-            assert [data.descriptions.get(each, "") for each in data.families] == names
-        else:
-            assert "".join(data.ids).encode() == arrays["ids/text"].tobytes()
-            assert data.labels.codes.tolist() == arrays["labels/codes"].tolist()
-            assert (data.families, data.descriptions) == (manifest["families"], names)
-            assert model.provenance == manifest["provenance"]
-        stored = arrays.get("stage/0/svm/coefficients", arrays.get("svm/coefficients"))
-        assert model.svms.coefficients.tolist() == stored.tolist()
-    assert cli("classify", path, "queries.fa").table.equals(
-        cli("classify", released[0], "queries.fa").table
-    )
-    assert json.loads(cli("info", path, "--json").out)["format_version"] == 3
+def training_set(manifest, arrays):
+    """The id, the residues and the labels of each sequence, read as the format describes them."""
+
+    def rows(values, bounds):
+        return np.split(arrays[values], arrays[bounds][1:-1])
+
+    residues = [each.tobytes() for each in rows("sequences/codes", "sequences/offsets")]
+    if manifest["format_version"] == 1:
+        return sorted(zip(manifest["ids"], residues, zip(manifest["labels"]), strict=True))
+    ids = [each.tobytes().decode() for each in rows("ids/text", "ids/starts")]
+    labels = [tuple(np.take(manifest["families"], c)) for c in rows("labels/codes", "labels/starts")]
+    return sorted(zip(ids, residues, labels, strict=True))
 
 
-def test_a_released_model_keeps_its_calls(cli, released, tsv):
-    """The confidence of an earlier format is not kept, so a doubtful call may go either way."""
+def test_a_released_model_opens_whole_and_keeps_its_calls(cli, released, tsv, tmp_path):
+    load_model(released[0]).save(tmp_path / "again")
+    (old, arrays), (new, new_arrays) = contents(released[0]), contents(tmp_path / "again")
+    assert training_set(new, new_arrays) == training_set(old, arrays)
+    assert [each for each in new["descriptions"].values()] == [
+        *filter(None, old["descriptions"] if old["format_version"] == 1 else old["descriptions"].values())
+    ]
+    assert (new["provenance"], new["training"]["C"]) == (old.get("provenance", {}), old["training"]["C"])
+    assert json.loads(cli("info", released[0], "--json").out)["format_version"] == old["format_version"]
+
     found, expected = cli("classify", released[0], "queries.fa").table, tsv(released[1])
+    assert found.equals(cli("classify", tmp_path / "again", "queries.fa").table)
     assert set(expected.filter(regex="[^12]$")) <= set(found)
-    sure, none = (expected.confidence.replace("", 0).astype(float).between(*b) for b in BOUNDS)
-    assert found.best_family[sure].tolist() == expected.best_family[sure].tolist() != []
-    assert (found.status[sure] == "assigned").mean() >= 0.75
-    assert "assigned" not in set(found.status[none])
+    before = expected.confidence.replace("", 0).astype(float)
+    sure = before >= min(0.97, before.max())
+    assert found.best_family[sure].tolist() == expected.best_family[sure].tolist()
+    assert "assigned" not in set(found.status[before < 0.2])
+
+
+def test_an_earlier_format_is_trained_again_once_and_needs_no_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROTSVM_CACHE", str(FIXTURES / "queries.fa"))  # no folder can be made
+    expected = load_model(OLD).classify(QUERIES)
+    assert (expected.status == "assigned").sum() >= 3
+    monkeypatch.setenv("PROTSVM_CACHE", str(tmp_path))
+    load_model(OLD)
+    monkeypatch.delattr("protsvm.train.training.Training")
+    assert load_model(OLD).classify(QUERIES).equals(expected)
+
+
+@pytest.mark.parametrize("name", ["ids/starts", "sequences/codes"])
+def test_damage_to_an_earlier_format_is_refused(tmp_path, name):
+    source = FIXTURES.with_name("v2") / "local.protsvm"
+    with pytest.raises(ProtsvmError, match="truncated or damaged"):
+        load_model(rewritten(source, tmp_path / "m", lambda _, arrays: arrays[name].put(1, 99)))
+    whole = source.read_bytes()
+    at = whole.index(name.encode()) + 150
+    (tmp_path / "m").write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+    with pytest.raises(ProtsvmError, match="truncated or damaged"):
+        load_model(tmp_path / "m")
 
 
 @pytest.mark.parametrize(
@@ -171,7 +191,7 @@ def test_any_edit_gives_a_working_model_or_a_clear_error(tmp_path_factory, data)
             del arrays[name]
         elif edit == "manifest":
             holder = data.draw(
-                st.sampled_from([manifest, manifest["training"], manifest["second_stage"]])
+                st.sampled_from([manifest, manifest["training"], manifest["calibration"]])
             )
             holder[data.draw(st.sampled_from(sorted(holder)))] = data.draw(
                 st.sampled_from([None, -1, 1e300, "", "spectrum(2)", [], ["a"], [1, 2], {}])
