@@ -13,7 +13,6 @@ NAMES = (
     "regions",
     "profiles",
     "speed",
-    "confidence",
     "domains",
     "motif",
     "robustness",

@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.common import RESULTS, cli, measure, write_fasta
 from benchmarks.peers import diamond_words, hits_in
+from benchmarks.simulate import shuffled
 from benchmarks.tasks import Task, calls_of, task
 
 CASES = ("superfamily", "family", "gpcr", "fold", "all-folds", "amr", "pfam", "enzyme")
@@ -21,7 +22,9 @@ def run(cases: Iterable[str] = CASES) -> Iterator[str]:
         if name == "gpcr":
             yield from (f"  thirds:{line}" for line in _queries(task("thirds")._replace(name=name)))
         yield _own_labels(own)
-        if name in ("amr", "gpcr"):
+        if name == "superfamily":
+            yield _shuffled(own)
+        if name in ("amr", "gpcr", "all-folds"):
             yield _best_hit(own)
         if name in BESIDE_DENSE:
             dense = RESULTS / "dense.protsvm"
@@ -52,6 +55,16 @@ def _own_labels(own: Task) -> str:
     pairs = zip(own.train.label, calls.families, strict=True)
     missing = sum(not {*truth.split(";")} <= {*called.split(";")} for truth, called in pairs)
     return f"  of the {len(calls):,} training sequences, {missing} do not get their own labels"
+
+
+def _shuffled(own: Task) -> str:
+    random = np.random.default_rng(0)
+    texts = write_fasta("own.fa", (shuffled(each, random) for each in own.queries.sequence))
+    calls = calls_of("classify", own.model_file, texts)[1]
+    return (
+        f"  shuffled queries: {np.mean(calls.evalue < 0.01):.2%} have an E-value under 0.01, "
+        f"and {np.mean(calls.status == 'assigned'):.2%} are assigned"
+    )
 
 
 def _best_hit(own: Task) -> str:

@@ -5,17 +5,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from benchmarks.common import RESULTS, cli, labelled, superfamily_task, write_fasta
+from benchmarks.common import RESULTS, cli
+from benchmarks.tasks import task
 
 
 def run() -> Iterator[str]:
-    task = superfamily_task()
-    training, queries = task[task.role == "train"], task[task.role != "train"]
-    model, folder, calls = (RESULTS / f"advice{end}" for end in (".protsvm", "", ".calls.tsv"))
-    inputs = labelled("advice.train", training.assign(label=training.superfamily))
-    fasta = write_fasta("advice.queries.fa", queries.sequence, queries.id)
-    cli("evaluate", *inputs, "-o", folder)
-    cli("train", *inputs, "-o", model)
+    own, folder, calls = task("superfamily"), RESULTS / "advice", RESULTS / "calls.tsv"
+    model, fasta, queries = own.model(), own.query_file(), own.queries
+    cli("evaluate", *own.training_words(), "-o", folder)
     summary = json.loads((folder / "summary.json").read_text())
     [figures] = summary["kernels"].values()
     for advice in figures["overall"]["advice"]:
@@ -29,7 +26,7 @@ def run() -> Iterator[str]:
         options = "--min-confidence", threshold, "--unknown-prior", prior
         cli("classify", model, fasta, *options, "-o", calls)
         called = pd.read_csv(calls, sep="\t").family
-        right, made = (called == queries.superfamily.to_numpy()).sum(), called.notna().sum()
+        right, made = (called == queries.label.to_numpy()).sum(), called.notna().sum()
         yield (
             f"For {accepted:.0%} error, {' '.join(map(str, options))} is advised, with a recall of "
             f"{advice['recall']:.3f}. On the queries: {made - right} of {made:,} calls wrong "

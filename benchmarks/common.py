@@ -12,13 +12,11 @@ from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
-import protsvm
 from protsvm.io.datasets import DATASETS, fetch
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "results" / "benchmarks"
 IMAGES = ROOT / "docs" / "images"
-ENZYME_MODEL = RESULTS / "enzymes.protsvm"
 THREADS = 2
 PROTSVM = [sys.executable, "-m", "protsvm"]
 
@@ -46,20 +44,6 @@ def data(name: str) -> Path:
 def public(name: str) -> list[Path]:
     """The files of a public set, its FASTA file first."""
     return [fetch(name) / file for file in DATASETS[name].files]
-
-
-def superfamily_task() -> pd.DataFrame:
-    """The columns id, superfamily, role and sequence."""
-    sequences = {r.id: r.sequence for r in protsvm.read_fasta(public("scope-2.06")[0])}
-    table = pd.read_csv(data("superfamily-task/split.tsv"), sep="\t")
-    return table.assign(sequence=table.id.map(sequences))
-
-
-def enzyme_task() -> pd.DataFrame:
-    """The training set, as the columns id, label and sequence."""
-    sequences = {r.id: r.sequence for r in protsvm.read_fasta(data("enzyme-task/train.fa.xz"))}
-    table = pd.read_csv(data("enzyme-task/train.tsv.xz"), sep="\t").rename(columns={"ec": "label"})
-    return table.assign(sequence=table.id.map(sequences))
 
 
 def write_fasta(name: str, sequences: Iterable[str], ids: Iterable[str] | None = None) -> Path:
@@ -100,10 +84,3 @@ def measure(*command: object, log: Path | None = None) -> Cost:
 def cli(*arguments: object) -> Cost:
     """Run a command of protsvm on the benchmarks' cores."""
     return measure(*PROTSVM, *arguments, "--threads", THREADS, "--quiet")
-
-
-def train_enzymes() -> Cost:
-    """Make ``ENZYME_MODEL``."""
-    task = data("enzyme-task")
-    labels = "--labels", task / "train.tsv.xz", "--label-separator", ";", "--hierarchy", "."
-    return cli("train", task / "train.fa.xz", *labels, "-o", ENZYME_MODEL)

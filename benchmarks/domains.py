@@ -8,19 +8,10 @@ import pandas as pd
 import pyhmmer
 
 import protsvm
-from benchmarks.common import (
-    RESULTS,
-    THREADS,
-    Cost,
-    cli,
-    data,
-    superfamily_task,
-    timed,
-    write_fasta,
-)
+from benchmarks.common import THREADS, Cost, data, timed, write_fasta
 from benchmarks.simulate import relatives, shuffled
+from benchmarks.tasks import PROTEOME, calls_of, task
 
-MODEL = RESULTS / "superfamily.protsvm"
 COLUMNS = ["id", "family", "start", "end", "evalue"]
 
 
@@ -32,15 +23,15 @@ def join(domains: pd.DataFrame, random: np.random.Generator) -> tuple[list[str],
         text = ""
         for row in domains.sample(random.integers(2, 5), random_state=random).itertuples():
             text += "".join(random.choice(pool, random.integers(61))) if text else ""
-            places.append((number, row.superfamily, len(text) + 1, len(text) + len(row.sequence)))
+            places.append((number, row.label, len(text) + 1, len(text) + len(row.sequence)))
             text += row.sequence
         proteins.append(text)
     return proteins, pd.DataFrame(places, columns=COLUMNS[:4])
 
 
 def scan(path: Path) -> tuple[Cost, pd.DataFrame]:
-    cost = cli("scan", MODEL, path, "-o", RESULTS / "scan.tsv")
-    return cost, pd.read_csv(RESULTS / "scan.tsv", sep="\t").query("status == 'assigned'")
+    cost, calls = calls_of("scan", task("superfamily").model(), path)
+    return cost, calls.astype({"id": int}).query("status == 'assigned'")
 
 
 def phmmer(queries: Path, targets: Path, labels: dict[str, str]) -> tuple[float, pd.DataFrame]:
@@ -78,14 +69,10 @@ def right(calls: pd.DataFrame, truth: pd.DataFrame) -> np.ndarray:
 
 
 def run() -> Iterator[str]:
-    task, random = superfamily_task(), np.random.default_rng(0)
-    train = task[task.role == "train"]
-    targets = write_fasta("train.fa", train.sequence, train.id)
-    labels = dict(zip(train.id, train.superfamily, strict=True))
-    table = "--labels", data("superfamily-task/split.tsv"), "--label-column", "superfamily"
-    cli("train", targets, *table, "-o", MODEL)
-
-    proteins, truth = join(task[task.role == "test"], random)
+    own, random = task("superfamily"), np.random.default_rng(0)
+    targets, tests = own.training_words()[0], own.queries[own.known]
+    labels = dict(zip(own.train.id, own.train.label, strict=True))
+    proteins, truth = join(tests, random)
     path = write_fasta("joined.fa", proteins)
     (cost, calls), (seconds, hits) = scan(path), phmmer(path, targets, labels)
     ours, theirs = right(calls, truth), np.cumsum(right(hits, truth))
@@ -95,7 +82,7 @@ def run() -> Iterator[str]:
         found = theirs[precision >= level].max(initial=0) / len(truth)
         yield f"joined, phmmer: {seconds:.1f} s; found {found:.3f} at precision {level:.3f}"
 
-    proteome = [r.sequence for r in protsvm.read_fasta(data("ecoli/UP000000625_83333.fasta"))]
+    proteome = [r.sequence for r in protsvm.read_fasta(data(PROTEOME))]
     path = write_fasta("ecoli.fa", proteome)
     (cost, calls), (seconds, hits) = scan(path), phmmer(path, targets, labels)
     yield f"E. coli, scan: {cost}; annotated {calls.id.nunique() / len(proteome):.3f}"
@@ -107,9 +94,7 @@ def run() -> Iterator[str]:
     calls = scan(write_fasta("shuffled.fa", (shuffled(each, random) for each in proteome)))[1]
     yield f"E. coli shuffled, scan: annotated {calls.id.nunique() / len(proteome):.4f}"
 
-    units = task[
-        (task.role == "test") & task.superfamily.isin(["b.1.1", "b.1.2"])
-    ].sequence.tolist()
+    units = tests.sequence[tests.label.isin(["b.1.1", "b.1.2"])].tolist()
     repeats = random.choice(units, 500).tolist()
     count = np.searchsorted(np.cumsum([len(each) for each in repeats]), 35_000) + 1
     for name, parts in (("real", repeats[:count]), ("mutated", relatives(repeats[:count], random))):

@@ -10,9 +10,10 @@ from Bio import SeqIO
 from xopen import xopen
 
 import protsvm
-from benchmarks.common import ENZYME_MODEL, RESULTS, THREADS, cli, timed, train_enzymes, write_fasta
+from benchmarks.common import RESULTS, cli, data, write_fasta
+from benchmarks.tasks import calls_of, task
 
-CASES = ("forms", "calling")
+CASES = ("forms", "alleles")
 ANY2FASTA = Path("/usr/share/doc/any2fasta/examples")
 KLEBORATE = Path("/usr/share/doc/kleborate/examples/data")
 
@@ -20,16 +21,36 @@ KLEBORATE = Path("/usr/share/doc/kleborate/examples/data")
 def run(cases: Iterable[str] = CASES) -> Iterator[str]:
     if not (ANY2FASTA.is_dir() and KLEBORATE.is_dir()):
         sys.exit("install Debian's any2fasta-examples and kleborate-examples")
-    if not ENZYME_MODEL.exists():
-        train_enzymes()
     if "forms" in cases:
-        yield from forms(ENZYME_MODEL)
-    if "calling" in cases:
-        for path in sorted(KLEBORATE.glob("*.fna.xz")):
-            with protsvm.use_threads(THREADS):
-                seconds, records = timed(lambda path=path: protsvm.read_proteins(path))
-            cost = cli("classify", ENZYME_MODEL, path, "-o", RESULTS / "genome.tsv")
-            yield f"{path.name}: {len(records):,} genes in {seconds:.1f} s; with classify, {cost}"
+        yield from forms(task("enzyme").model())
+    if "alleles" in cases:
+        yield from alleles()
+
+
+def alleles() -> Iterator[str]:
+    """Beta-lactamases, against a search of the six frames of each contig for catalogue entries."""
+    model, folder = RESULTS / "catalogue.protsvm", data("amr-task")
+    yield f"build amr: {cli('build', 'amr', '--downloads', folder, '-o', model)}"
+    entries = protsvm.read_fasta(folder / "AMRProt.fa.xz")
+    fields = [f"{each.id} {each.description}".split("|") for each in entries]
+    catalogue = {
+        entry.sequence.rstrip("*")[1:]: own[3]  # a start codon need not be ATG
+        for entry, own in zip(entries, fields, strict=True)
+        if own[3].startswith("bla")
+    }
+    for path in sorted(KLEBORATE.glob("*.fna.xz")):
+        with xopen(path) as file:
+            strands = [s for c in SeqIO.parse(file, "fasta") for s in (c.seq, c.seq.reverse_complement())]
+        frames = (s[i : i + (len(s) - i) // 3 * 3].translate(11) for s in strands for i in range(3))
+        text = " ".join(map(str, frames))
+        expected = Counter(n for own, n in catalogue.items() for _ in range(text.count(f"{own}*")))
+        cost, calls = calls_of("classify", model, path)
+        calls = calls[calls.best_family.str.startswith("bla") & (calls.deepest != "")]
+        exact = Counter(calls.family[calls.match == "exact"])
+        others = calls[calls.match != "exact"]
+        yield f"{path.name}: {cost}; the same alleles: {exact == expected}"
+        yield f"  exact search {dict(expected)}; protsvm {dict(exact)}"
+        yield f"  not exact: {', '.join(others.deepest + others.match.notna() * ' (partial)')}"
 
 
 def forms(model: Path) -> Iterator[str]:

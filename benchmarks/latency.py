@@ -3,17 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 import protsvm
-from benchmarks.common import (
-    ENZYME_MODEL,
-    PROTSVM,
-    RESULTS,
-    Cost,
-    cli,
-    data,
-    measure,
-    train_enzymes,
-    write_fasta,
-)
+from benchmarks.common import PROTSVM, RESULTS, Cost, cli, measure, write_fasta
+from benchmarks.tasks import task
 from protsvm.io.sample import sample_path
 
 
@@ -31,13 +22,11 @@ def sample() -> Iterator[str]:
 
 def enzymes() -> Iterator[str]:
     """One query of growing length, joined from the task's queries."""
-    if not ENZYME_MODEL.exists():
-        train_enzymes()
-    joined = "".join(each.sequence for each in protsvm.read_fasta(data("enzyme-task/queries.fa")))
+    joined, model = "".join(task("enzyme").queries.sequence), task("enzyme").model()
     for length in (350, 3500, 35_000):
         query = write_fasta("one.fa", [joined[:length]])
         for command in ("classify", "scan"):
-            cost = cli(command, ENZYME_MODEL, query, "-o", RESULTS / "calls.tsv")
+            cost = median(command, model, query, "-q")
             yield f"{command} {length:,} residues with the enzyme model: {cost}"
 
 

@@ -8,16 +8,22 @@ import pandas as pd
 
 import protsvm
 from benchmarks.common import PROTSVM, RESULTS, THREADS, cli, measure, public, write_fasta
-from benchmarks.simulate import redundant_families, relatives
+from benchmarks.simulate import redundant_families, relatives, scrambled_families
+from benchmarks.tasks import task
 from protsvm.io.scop import at_level, scop_codes
 
-CASES = ("scope", "remote", "100k", "1m")
+CASES = ("scope", "remote", "100k", "1m", "pfam")
 QUERIES = 1000
 FAMILIES = 5000
+PFAM = 30_000, 1_500_000 + QUERIES  # families and sequences
 
 
 def labelled(case: str) -> tuple[str, list[str], list[str], int]:
     """A title, sequences and their labels, and how many at their end are queries."""
+    if case == "pfam":
+        real = task("pfam").train.groupby("label").sequence.apply(list)
+        rows = scrambled_families(real, *PFAM, np.random.default_rng(0))
+        return "simulated seeds", [row[0] for row in rows], [row[1] for row in rows], QUERIES
     records, random = protsvm.read_fasta(public("scope-2.06")[0]), np.random.default_rng(0)
     domains = [record.sequence for record in records]
     labels = [at_level(code, "superfamily") for code in scop_codes(records)]
@@ -47,7 +53,7 @@ def run(cases: Sequence[str] = CASES) -> Iterator[str]:
             f"{case}: {count:,} {title}, in {len(set(labels[:count])):,} families, "
             f"{residues / 1e6:.1f} million residues"
         )
-        flags = "--label-pattern", r" (\S+)", "--max-memory", "16G", "--threads", THREADS
+        flags = "--label-pattern", r" (\S+)", "--max-memory", "8G", "--threads", THREADS
         cost = measure(*PROTSVM, "train", training, *flags, "-o", model, log=log)
         yield "  planned: " + " ".join(re.findall(r"^Plan: (.*)", log.read_text(), re.MULTILINE))
         yield f"  measured: {cost}; the model has {model.stat().st_size / 1e6:.1f} MB"

@@ -1,6 +1,6 @@
 """Simulated sequences, made from real domains."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -85,3 +85,30 @@ def redundant_families(
     within = (random.random(count) ** 2 * clusters[owners]).astype(int)
     parents = (np.cumsum(clusters) - clusters)[owners] + within
     return relatives([founders[i] for i in parents.tolist()], random, 0.02, 0.25), owners
+
+
+def scrambled_families(
+    real: Iterable[list[str]], families: int, count: int, random: np.random.Generator
+) -> list[tuple[str, str]]:
+    """Sequences and labels in random order, of families that are as diverse as the real ones.
+
+    Each is a real family's alignment, with blocks of three columns in an order of its own. So it
+    is related to no other. Members beyond the real ones lie 30 to 50% away from one of those.
+    """
+    import pyfamsa
+
+    tables, aligner = [], pyfamsa.Aligner(refine=False)
+    for texts in real:
+        rows = aligner.align(pyfamsa.Sequence(b"%d" % i, t.encode()) for i, t in enumerate(texts))
+        tables.append(np.array([np.frombuffer(row.sequence, np.uint8) for row in rows]))
+    weights = np.resize([len(table) for table in tables], families)
+    found = []
+    for number, size in enumerate(2 + random.multinomial(count - 2 * families, weights / weights.sum())):
+        table = tables[number % len(tables)]
+        blocks = random.permutation(table.shape[1])[np.arange(table.shape[1]) // 3]
+        rows = table[:size, np.argsort(blocks, kind="stable")]
+        texts = [row.tobytes().decode().replace("-", "") for row in rows]
+        parents = random.integers(len(texts), size=size - len(texts))
+        texts += relatives([texts[i] for i in parents], random, 0.3, 0.5)
+        found += [(text, f"f{number}") for text in texts]
+    return [found[i] for i in random.permutation(count)]
