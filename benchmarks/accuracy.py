@@ -1,4 +1,4 @@
-"""Each task with the default settings: training, calls, calibration, and the training set itself."""
+"""Each task with the default settings: training, calls, calibration, and its own sequences."""
 
 from collections.abc import Iterable, Iterator
 
@@ -30,20 +30,23 @@ def run(cases: Iterable[str] = CASES) -> Iterator[str]:
             dense = RESULTS / "dense.protsvm"
             cost = cli("train", *own.training_words(), "--method", "dense", "-o", dense)
             calls = calls_of("classify", dense, own.query_file())[1]
-            yield f"  --method dense: train {cost}; {own.ranked(calls.best_family, calls.confidence)}"
+            ranked = own.ranked(calls.best_family, calls.confidence)
+            yield f"  --method dense: train {cost}; {ranked}"
 
 
 def _queries(own: Task) -> Iterator[str]:
     cost, calls = calls_of("classify", own.model_file, own.query_file())
-    yield f"  classify {cost}; {own.ranked(calls.best_family, calls.confidence)}; {own.called(calls)}"
+    yield f"  classify {cost}; {own.ranked(calls.best_family, calls.confidence)}"
+    yield f"  {own.called(calls)}"
     right = own.right(calls.best_family)[np.argsort(-calls.confidence.to_numpy(), kind="stable")]
     precise = right.cumsum() >= 0.95 * np.arange(1, len(right) + 1)
-    yield f"  at the threshold for a precision of 0.95: {right.cumsum()[precise].max(initial=0):,} right"
+    yield f"  down to a precision of 0.95: {right.cumsum()[precise].max(initial=0):,} right"
     if own.hierarchy and not own.separator:
         pairs = zip(own.queries.label, calls.deepest, strict=True)
         under = np.array([f"{label}.".startswith(f"{node}.") for label, node in pairs])
+        deep = calls.deepest.str.count("[.]") >= 2
         yield (
-            f"  deepest: {np.sum(under & (calls.deepest.str.count('[.]') >= 2))} right at the third "
+            f"  deepest: {np.sum(under & deep)} right at the third "
             f"level or below; {under.sum()} of all {np.sum(calls.deepest != '')} are right"
         )
     calls = calls_of("classify", own.model_file, own.query_file(), "--unknown-prior", "auto")[1]

@@ -40,7 +40,9 @@ def alleles() -> Iterator[str]:
     }
     for path in sorted(KLEBORATE.glob("*.fna.xz")):
         with xopen(path) as file:
-            strands = [s for c in SeqIO.parse(file, "fasta") for s in (c.seq, c.seq.reverse_complement())]
+            strands = [
+                s for c in SeqIO.parse(file, "fasta") for s in (c.seq, c.seq.reverse_complement())
+            ]
         frames = (s[i : i + (len(s) - i) // 3 * 3].translate(11) for s in strands for i in range(3))
         text = " ".join(map(str, frames))
         expected = Counter(n for own, n in catalogue.items() for _ in range(text.count(f"{own}*")))

@@ -11,7 +11,8 @@ import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
 import protsvm
-from benchmarks.common import IMAGES, RESULTS, cli, data, enzyme_task, labelled, public, write_fasta
+from benchmarks.common import IMAGES, RESULTS, cli, data, labelled, public, write_fasta
+from benchmarks.tasks import task
 from protsvm.io.sample import sample_path
 from tests.publishers import GLYCOLYSIS, PROTEOME, publish_enzymes, serve
 
@@ -47,8 +48,8 @@ def proteome() -> Iterator[str]:
 
     The task has no names. Six enzymes get their own, and the others a stand-in.
     """
-    task, model = enzyme_task(), RESULTS / "built.protsvm"
-    proteins = {row.id: (row.sequence, row.label.split(";")) for row in task.itertuples()}
+    enzymes, model = task("enzyme").train, RESULTS / "built.protsvm"
+    proteins = {row.id: (row.sequence, row.label.split(";")) for row in enzymes.itertuples()}
     names = {number: f"enzyme {number}" for _, own in proteins.values() for number in own}
     shutil.rmtree(RESULTS / "site", ignore_errors=True)
     with serve(RESULTS / "site") as site:
@@ -61,7 +62,7 @@ def proteome() -> Iterator[str]:
     named = calls[(calls.status == "assigned") & calls.best_family_name.notna()]
     yield (
         f"E. coli: {cost}; {len(named):,} of {len(calls):,} proteins get a named enzyme, "
-        f"{(named.identity == 1).sum():,} of them identical to their nearest"
+        f"{(named.match == 'exact').sum():,} of them exact copies of a training sequence"
     )
     with opened(page, 720) as (tab, _):
         tab.screenshot(path=IMAGES / "run.png")
@@ -89,10 +90,10 @@ def proteins() -> Iterator[str]:
 
 def labels() -> Iterator[str]:
     """Two folds of the enzyme task, thinned to the first three members of each label."""
-    task, folder = enzyme_task(), RESULTS / "enzymes"
-    pairs = task.label.str.split(";").explode()
-    chosen = task.loc[pairs.groupby(pairs.to_numpy()).head(3).index.unique()]
-    flags = "--label-separator", ";", "--hierarchy", ".", "--method", "local", "--folds", 2
+    enzymes, folder = task("enzyme").train, RESULTS / "enzymes"
+    pairs = enzymes.label.str.split(";").explode()
+    chosen = enzymes.loc[pairs.groupby(pairs.to_numpy()).head(3).index.unique()]
+    flags = "--label-separator", ";", "--hierarchy", ".", "--folds", 2
     cost = cli("evaluate", *labelled("thinned", chosen), *flags, "-o", folder)
     yield f"evaluate {len(chosen):,} enzymes with {pairs.nunique():,} labels: {cost}"
     yield f"its page: {response(folder / 'report.html', '#family-list', '2.7.1.')}"

@@ -73,7 +73,9 @@ def _search(tool: str, targets: str, queries: str, out: str, *flags: str) -> Non
                 for hit in hits.reported:
                     print(hits.query.name, hit.name, hit.evalue, hit.score, sep="\t", file=file)
             return
-        for hits in pyhmmer.hmmsearch(plan7.HMMFile(targets), _digital(queries), cpus=THREADS, **options):
+        for hits in pyhmmer.hmmsearch(
+            plan7.HMMFile(targets), _digital(queries), cpus=THREADS, **options
+        ):
             for hit in hits.reported:
                 print(hit.name, hits.query.name, hit.evalue, hit.score, sep="\t", file=file)
 

@@ -25,7 +25,9 @@ def beside(own: Task, command: str, queries: Path) -> tuple[str, pd.DataFrame, p
     """The two take turns three times, and the median times count."""
     runs = [(*calls_of(command, own.model(), queries), *hmmsearch(own, queries)) for _ in range(3)]
     ours, theirs = (sorted(run[side] for run in runs)[1] for side in (0, 2))
-    times = f"{command} {ours}; hmmsearch {theirs}: {theirs.seconds / ours.seconds:.1f} times as long"
+    times = (
+        f"{command} {ours}; hmmsearch {theirs}: {theirs.seconds / ours.seconds:.1f} times as long"
+    )
     return times, runs[0][1], runs[0][3]
 
 
@@ -38,17 +40,21 @@ def queries() -> Iterator[str]:
 
 
 def proteome() -> Iterator[str]:
-    """Pairs of protein and family, against those that hmmscan published with Pfam's own profiles."""
+    """Pairs of protein and family, against the published ones of hmmscan with Pfam's profiles."""
     own, table = task("pfam"), pd.read_csv(data("pfam-task/ecoli.tsv"), sep="\t")
     table = table[table.family.isin(own.train.label)]
     published = set(zip(table.id, table.family, strict=True))
     times, calls, hits = beside(own, "scan", data("pfam-task/ecoli.fa"))
     calls, hits = calls[calls.family != ""], hits[hits.evalue <= 1e-3]
     yield times
-    for name, ids, families in (("protsvm", calls.id, calls.family), ("hmmsearch, E 1e-3", hits.id, hits.target)):
+    for name, ids, families in (
+        ("protsvm", calls.id, calls.family),
+        ("hmmsearch, E 1e-3", hits.id, hits.target),
+    ):
         found = set(zip(ids, families, strict=True))
         shared = len(found & published)
-        yield f"  {name}: {shared / len(published):.3f} of {len(published):,}, at a precision of {shared / len(found):.3f}"
+        recall, precision = shared / len(published), shared / len(found)
+        yield f"  {name}: {recall:.3f} of {len(published):,}, at a precision of {precision:.3f}"
 
 
 def few(names: Sequence[str]) -> tuple[str, int]:
@@ -60,8 +66,14 @@ def few(names: Sequence[str]) -> tuple[str, int]:
     records = protsvm.read_fasta(data(PROTEOME))
     proteins = write_fasta("ecoli.fa", (r.sequence for r in records), (r.id for r in records))
     cost, calls = calls_of("classify", own.model(), proteins)
-    best, called = hmmsearch(own, proteins, "--max")[1].groupby("id").evalue.min(), set(calls.id[calls.family != ""])
-    found = [f"{len(called & set(best.index[best < e]))} of {np.sum(best < e)} at E < {e:g}" for e in (1e-8, 1e-3)]
+    best, called = (
+        hmmsearch(own, proteins, "--max")[1].groupby("id").evalue.min(),
+        set(calls.id[calls.family != ""]),
+    )
+    found = [
+        f"{len(called & set(best.index[best < e]))} of {np.sum(best < e)} at E < {e:g}"
+        for e in (1e-8, 1e-3)
+    ]
     return (
         f"{' '.join(names)}: classify, in {cost.seconds:.1f} s, calls {' and '.join(found)}, "
         f"and {len(called - set(best.index))} at E > 10"

@@ -31,23 +31,35 @@ def pairs() -> list[tuple[pd.Series, pd.Series]]:
     """Test domains of two superfamilies, each of which is called rightly alone."""
     queries, random = task("superfamily").queries, np.random.default_rng(0)
     called = queries[calls("classify", queries.sequence).family == queries.label]
-    drawn = ((called.iloc[a], called.iloc[b]) for a, b in random.integers(len(called), size=(2 * PAIRS, 2)))
+    drawn = (
+        (called.iloc[a], called.iloc[b])
+        for a, b in random.integers(len(called), size=(2 * PAIRS, 2))
+    )
     return [(a, b) for a, b in drawn if a.label != b.label][:PAIRS]
 
 
 def fusions() -> Iterator[str]:
     found = calls("classify", (a.sequence + b.sequence for a, b in pairs())).families.str.split(";")
-    both = np.mean([{a.label, b.label} <= set(own) for (a, b), own in zip(pairs(), found, strict=True)])
-    more = sum(bool(set(own) - {a.label, b.label, ""}) for (a, b), own in zip(pairs(), found, strict=True))
+    both = np.mean(
+        [{a.label, b.label} <= set(own) for (a, b), own in zip(pairs(), found, strict=True)]
+    )
+    more = sum(
+        bool(set(own) - {a.label, b.label, ""}) for (a, b), own in zip(pairs(), found, strict=True)
+    )
     yield f"{PAIRS} fusions: {both:.3f} have both labels in families; {more} have another"
 
 
 def inserts() -> Iterator[str]:
     random = np.random.default_rng(1)
     cuts = [int(len(host.sequence) * random.uniform(0.25, 0.75)) for host, _ in pairs()]
-    texts = (a.sequence[:at] + b.sequence + a.sequence[at:] for (a, b), at in zip(pairs(), cuts, strict=True))
+    texts = (
+        a.sequence[:at] + b.sequence + a.sequence[at:]
+        for (a, b), at in zip(pairs(), cuts, strict=True)
+    )
     found = calls("scan", texts).groupby("id").family.apply(list)
-    counts = np.array([[found[str(i)].count(each.label) for each in pair] for i, pair in enumerate(pairs())])
+    counts = np.array(
+        [[found[str(i)].count(each.label) for each in pair] for i, pair in enumerate(pairs())]
+    )
     hosts, guests = (counts > 0).mean(axis=0)
     yield (
         f"{PAIRS} inserts: scan finds {(counts > 0).mean():.3f} of the domains (hosts {hosts:.3f}, "
@@ -69,13 +81,27 @@ def tags() -> Iterator[str]:
 
 def parts() -> Iterator[str]:
     """Proteins of E. coli that match a small part of an enzyme, and a signal peptide alone."""
-    genes = {m[1]: r.sequence for r in protsvm.read_fasta(data(PROTEOME)) if (m := re.search(r"GN=(\S+)", r.description))}
-    texts = {"YcaR": genes["ycaR"], "YrdD": genes["yrdD"], "Xni": genes["ygdG"], "pelB's signal": PELB}
-    for name, row in zip(texts, calls("classify", texts.values(), "enzyme").itertuples(), strict=True):
-        yield f"{name}: {row.status}, {row.best_family} at {row.confidence:.3f}, complete {row.complete}"
+    genes = {
+        m[1]: r.sequence
+        for r in protsvm.read_fasta(data(PROTEOME))
+        if (m := re.search(r"GN=(\S+)", r.description))
+    }
+    texts = {
+        "YcaR": genes["ycaR"],
+        "YrdD": genes["yrdD"],
+        "Xni": genes["ygdG"],
+        "pelB's signal": PELB,
+    }
+    for name, row in zip(
+        texts, calls("classify", texts.values(), "enzyme").itertuples(), strict=True
+    ):
+        call = f"{row.status}, {row.best_family} at {row.confidence:.3f}"
+        yield f"{name}: {call}, complete {row.complete}"
     known = task("enzyme").queries[task("enzyme").known]
     whole = calls("classify", known.sequence, "enzyme").family
-    halves = calls("classify", [text[: len(text) // 2] for text in known.sequence], "enzyme")[whole != ""]
+    halves = calls("classify", [text[: len(text) // 2] for text in known.sequence], "enzyme")[
+        whole != ""
+    ]
     same = halves.family == whole[whole != ""]
     yield (
         f"the first halves of {len(halves):,} enzymes that are called: {same.mean():.3f} keep the "
@@ -91,7 +117,8 @@ def proteome() -> Iterator[str]:
             for command in ("classify", "scan")
         }
         ratio = costs["scan"].seconds / costs["classify"].seconds
-        yield f"E. coli, {name}: classify {costs['classify']}; scan {costs['scan']}, {ratio:.2f} times"
+        both = f"classify {costs['classify']}; scan {costs['scan']}"
+        yield f"E. coli, {name}: {both}, {ratio:.2f} times"
 
 
 CASES = {"fusions": fusions, "inserts": inserts, "tags": tags, "parts": parts, "proteome": proteome}

@@ -186,12 +186,18 @@ def beliefs_of(kind: str, sources: dict[str, list[Examples]]) -> Iterator[tuple[
             parts["kinship"][source] += fitting.kinship_problems(each, ranker)
     evidence = np.concatenate([p.evidence for own in parts["novel"].values() for p in own])
     for part in ("ranker", "unrelated", "novel", *["kinship"] * (kind == "alignment")):
-        weights = ranker if part == "ranker" else fitted(
-            part,
-            list(names[part]),
-            parts[part],
-            fitting.fit_logistic,
-            lambda problems, w: fitting.logistic_loss(problems, list(w))(np.array([*w.values()]))[0],
+        weights = (
+            ranker
+            if part == "ranker"
+            else fitted(
+                part,
+                list(names[part]),
+                parts[part],
+                fitting.fit_logistic,
+                lambda problems, w: fitting.logistic_loss(problems, list(w))(
+                    np.array([*w.values()])
+                )[0],
+            )
         )
         spreads = {
             name: SPREADS[part] / max(FEATURES[name](evidence).std(), LEAST_VARIATION)

@@ -103,7 +103,9 @@ def scrambled_families(
         tables.append(np.array([np.frombuffer(row.sequence, np.uint8) for row in rows]))
     weights = np.resize([len(table) for table in tables], families)
     found = []
-    for number, size in enumerate(2 + random.multinomial(count - 2 * families, weights / weights.sum())):
+    for number, size in enumerate(
+        2 + random.multinomial(count - 2 * families, weights / weights.sum())
+    ):
         table = tables[number % len(tables)]
         blocks = random.permutation(table.shape[1])[np.arange(table.shape[1]) // 3]
         rows = table[:size, np.argsort(blocks, kind="stable")]

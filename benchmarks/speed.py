@@ -46,7 +46,9 @@ def enzymes(title: str, queries: Path) -> Iterator[str]:
 
 
 def proteomes() -> Iterator[str]:
-    genomes = [r.sequence for r in protsvm.read_proteins(data(PROTEOME), *sorted(KLEBORATE.glob("*.xz")))]
+    genomes = [
+        r.sequence for r in protsvm.read_proteins(data(PROTEOME), *sorted(KLEBORATE.glob("*.xz")))
+    ]
     pfam = [*task("pfam").train.sequence, *task("pfam").queries.sequence]
     yield from enzymes("100,000 from proteomes and pfam-task", filled("many.fa", genomes + pfam))
     yield from enzymes("100,000 from proteomes alone", filled("many.fa", genomes))

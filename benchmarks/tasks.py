@@ -63,7 +63,9 @@ class Task(NamedTuple):
     def ranked(self, called: pd.Series, merit: pd.Series) -> str:
         """Top-1 for each role, and the recall at 1% error."""
         right, roles = self.right(called), self.queries.role.to_numpy()
-        tops = ", ".join(f"{r} {right[roles == r].mean():.4f}" for r in np.unique(roles[self.known]))
+        tops = ", ".join(
+            f"{r} {right[roles == r].mean():.4f}" for r in np.unique(roles[self.known])
+        )
         ones = np.ones(len(right))
         recall = metrics.recall_at_error(right, self.known, merit.to_numpy(float), ones)
         return f"top-1 {tops}; recall at 1% error {recall:.4f}"
@@ -120,7 +122,9 @@ def task(name: str) -> Task:
         fasta = data("amr-task/AMRProt.fa.xz") if name == "amr" else public("scope-2.06")[0]
         table = _table(f"{name}-task/split.tsv", fasta)
     queries = table[table.role != "train"].reset_index(drop=True)
-    return Task(name, table[table.role == "train"], queries, None, "." if name == "family" else None)
+    return Task(
+        name, table[table.role == "train"], queries, None, "." if name == "family" else None
+    )
 
 
 def _folds(period: int, most: int, every: bool) -> pd.DataFrame:

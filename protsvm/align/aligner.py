@@ -49,7 +49,7 @@ class Profiles(NamedTuple):
 
 
 class Located(NamedTuple):
-    """Best local alignments. Starts count from 0, and a stop is the place after the last residue."""
+    """Best local alignments. Starts count from 0, and a stop lies after the last residue."""
 
     score: Ints
     start: Ints
@@ -69,7 +69,7 @@ class Located(NamedTuple):
         """The lower and the higher of those on which each starts and stops."""
         return np.sort([self.start - self.target_start, self.stop - self.target_stop], axis=0)
 
-    def take(self, rows: Array) -> "Located":
+    def take(self, rows: Array | slice) -> "Located":
         """Some of them."""
         return Located(*(column[rows] for column in self))
 
@@ -87,7 +87,14 @@ class Aligner:
     With no ``beta``, it is that of the best alignment, under scores rounded to whole numbers.
     """
 
-    def __init__(self, scores: Floats, open: float, extend: float, beta: float | None, path: str | None = None) -> None:
+    def __init__(
+        self,
+        scores: Floats,
+        open: float,
+        extend: float,
+        beta: float | None,
+        path: str | None = None,
+    ) -> None:
         self.standard = (open, extend, beta) == (11, 1, None) and np.array_equal(scores, blosum62())
         """Whether it scores as :func:`standard_aligner` does."""
         scores = np.pad(scores, (0, 1), constant_values=_UNKNOWN_SCORE)

@@ -54,7 +54,7 @@ def tally(
                 if target < 0 or met[target] != j:
                     continue
                 weight = max(strengths[i, j], 0) / best
-                for k in range(3):
+                for _ in range(3):
                     weight *= weight
                 total += weight
                 for k in range(starts[target], starts[target + 1]):

@@ -98,12 +98,10 @@ class Judged:
                 for end, yes in zip(ends, assigned.tolist(), strict=False)
             ],
             "confidence": self.confidence[first],
-            "families": [
-                separator.join(called[a:b]) or None for a, b in pairwise(ends)
-            ],
+            "families": [separator.join(called[a:b]) or None for a, b in pairwise(ends)],
             "deepest": deepest,
             "deepest_confidence": np.where(nodes >= 0, chances, np.array(None)),
-            "deepest_name": list(map(data.descriptions.get, deepest)),
+            "deepest_name": [data.descriptions.get(node or "") for node in deepest],
             "stage": np.array(["alignment", "language"], object)[evidence["asked"][first]],
         }
 
@@ -140,7 +138,8 @@ def checked(
     alignments: list[Alignment | None] = [None] * len(rows)
     chosen = np.flatnonzero(traced & (found.score > 0))
     places = np.split(
-        aligner.project(ours, theirs, chosen, chosen, (low[chosen], high[chosen]))[1], theirs.lengths[chosen].cumsum()
+        aligner.project(ours, theirs, chosen, chosen, (low[chosen], high[chosen]))[1],
+        theirs.lengths[chosen].cumsum(),
     )
     for row, own in zip(chosen.tolist(), places, strict=False):
         whole = proteins[evidence["protein"][row]].copy()
@@ -166,7 +165,9 @@ def _bands(model: Model, evidence: Evidence, starts: Ints) -> tuple[Ints, Ints]:
         cores, own = targets.cores, evidence["target"]
         skipped = cores.pieces[cores.starts[own], 0] + evidence["head"] * cores.lengths[own]
         centre = (evidence["start"] - starts - skipped).astype(np.int64)
-        width[(evidence["significance"] < 0) & (cores.members[own] == evidence["nearest"])] = _NARROW
+        width[(evidence["significance"] < 0) & (cores.members[own] == evidence["nearest"])] = (
+            _NARROW
+        )
     return centre - width, centre + width
 
 

@@ -91,7 +91,9 @@ class Annotator:
         evidence["significance"][best] = np.maximum(evidence["significance"][best], 0)
         whole = best[self._untrimmed[copies]]
         evidence["start"][whole] = evidence["before"][whole] = evidence["after"][whole] = 0
-        evidence["stop"][whole] = evidence["size"][whole] = proteins.lengths[evidence["protein"][whole]]
+        evidence["stop"][whole] = evidence["size"][whole] = proteins.lengths[
+            evidence["protein"][whole]
+        ]
         evidence["complete"][whole] = 1
         evidence = evidence[evidence["significance"] > -np.inf]
         return evidence[np.argsort(evidence["region"], kind="stable")]

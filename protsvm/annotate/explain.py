@@ -61,7 +61,8 @@ class Explainer:
         order = ranked(model, evidence).best(evidence["protein"], model.prior, len(evidence))
         row = evidence[order[np.argmax(evidence["family"][order] == family)] :][:1]
         language = model.language if row["asked"] else None
-        svms, points = language.svms if language else model.svms, np.arange(len(data))
+        svms = language.svms if language else model.svms
+        points: Ints = np.arange(len(data))
         if model.targets and (language or not model.index):
             points = model.targets.cores.members
         hits, values = terms.rows[row["search"][0]]

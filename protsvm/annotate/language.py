@@ -59,10 +59,10 @@ class LanguageEvidence:
         embedded = index.embed(proteins.cut(owners, starts, stops), training=not self._serving)
         middle = (earlier["start"] + earlier["stop"]) // 2
         inside = (earlier["protein"] == owners[:, None]) & (middle >= starts[:, None])
-        rows, known = np.nonzero(inside & (middle < stops[:, None]))
-        best = best_within(rows << 32 | earlier["family"][known], earlier["significance"][known])
-        best = best[best_within(rows[best], earlier["earlier"][known[best]], MAX_TOP)]
-        rows, known = rows[best], earlier[known[best]]
+        rows, own = np.nonzero(inside & (middle < stops[:, None]))
+        best = best_within(rows << 32 | earlier["family"][own], earlier["significance"][own])
+        best = best[best_within(rows[best], earlier["earlier"][own[best]], MAX_TOP)]
+        rows, known = rows[best], earlier[own[best]]
         proposed, shares = np.full((len(owners), MAX_TOP), -1), np.zeros((len(owners), MAX_TOP))
         proposed[rows, ranks_within(rows)] = known["target"]
         shares[rows, ranks_within(rows)] = np.exp(known["earlier"])
@@ -91,9 +91,7 @@ class LanguageEvidence:
         evidence[ours] = known[theirs]
         evidence["region"], evidence["asked"] = regions, 1
         evidence["search"] = regions + (0 if terms is None else terms.add(targets, matches.values))
-        evidence["score"] = (
-            self._svms.biases[family] + pulls[regions, columns]
-        )
+        evidence["score"] = self._svms.biases[family] + pulls[regions, columns]
         evidence["language_excess"], evidence["language_likeness"] = (
             matches.excess[at],
             matches.likeness[at],

@@ -12,7 +12,17 @@ from protsvm.align.aligner import Located, standard_aligner
 from protsvm.annotate import _tally
 from protsvm.annotate.search import Candidates, Regions, Searcher
 from protsvm.annotate.terms import Terms
-from protsvm.base.arrays import Bools, Floats, Ints, best_within, highest_of, owners_of, ranks_within, spans
+from protsvm.base.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    best_within,
+    highest_of,
+    owners_of,
+    ranks_within,
+    spans,
+)
 from protsvm.base.defaults import MAX_TOP
 from protsvm.hits.clusters import MemberSearch
 from protsvm.io.encoded import Sequences
@@ -41,7 +51,7 @@ class LocatedEvidence:
         allowed, labels = seen[self._cores.members], self._cores.labels
         self._searcher, lengths = Searcher(model.targets, allowed), self._library.sequences.lengths
         self._clusters = np.bincount(labels.codes, allowed[labels.owners], len(labels.families))
-        commonest = (self._clusters * ~model.tree.inner).argmax()
+        commonest = int((self._clusters * ~model.tree.inner).argmax())
         self._fallback = labels.members(commonest)[allowed[labels.members(commonest)].argmax()]
         svms = model.svms.part(0, 0) if model.index else model.svms
         self._svms, self._scales = svms.by_column(len(lengths)), self._library.described.own**-0.5
@@ -104,7 +114,9 @@ class LocatedEvidence:
         keys = evidence["protein"].astype(np.int64) << 32 | evidence["family"]
         groups, own = np.unique(keys, return_inverse=True)[1], evidence["significance"].clip(0)
         others = np.bincount(groups, own)[groups] - own
-        evidence["significance"] += np.minimum(others, own + np.log(len(self._clusters)) * (own > 0))
+        evidence["significance"] += np.minimum(
+            others, own + np.log(len(self._clusters)) * (own > 0)
+        )
         return evidence
 
     def _weighed(
@@ -181,7 +193,7 @@ class LocatedEvidence:
         return evidence
 
     def _decided(self, regions: Regions) -> tuple[Candidates, Floats | None, Floats | None]:
-        """The candidates, none of whose rows is empty; and a whole matrix's rows and decision values."""
+        """The candidates, with no empty row; and a whole matrix's rows and decision values."""
         model, queries, candidates = self._model, regions.sequences, regions.candidates
         if (empty := (candidates.targets < 0).all(axis=1)).any():
             spare = np.where(empty, self._fallback, -1)[:, None]
@@ -235,7 +247,8 @@ class LocatedEvidence:
         pairs, bounds = spans(np.searchsorted(rows, np.arange(len(queries) + 1)), regions[worthy])
         owners = worthy[owners_of(bounds)]
         own = self._cores.labels.holds(hits[rows, places][pairs], evidence["family"][owners])
-        owners, pairs = (each[own & (closest[pairs] >= 0)] for each in (owners, pairs))
+        own &= closest[pairs] >= 0
+        owners, pairs = owners[own], pairs[own]
         best = best_within(owners, merits[pairs])
         cut = (
             library.sequences.lengths[evidence["target"]]
@@ -270,16 +283,27 @@ class LocatedEvidence:
         before in low-complexity stretches and coiled coils, but no longer matches its homologues.
         """
         library, doubted = self._library, np.flatnonzero(evidence["significance"] > -2)
-        rows, targets, back = evidence["region"][doubted], evidence["target"][doubted], queries.reversed()
+        rows, targets, back = (
+            evidence["region"][doubted],
+            evidence["target"][doubted],
+            queries.reversed(),
+        )
         if library.aligner.standard:
             own = found.take(doubted)
-            centre, width = queries.lengths[rows] - own.stop - own.target_start, np.ptp(own.diagonals, axis=0) + _MARGIN
-            scores = library.aligner.locate(back, library.sequences, rows, targets, (centre - width, centre + width)).score
+            centre, width = (
+                queries.lengths[rows] - own.stop - own.target_start,
+                np.ptp(own.diagonals, axis=0) + _MARGIN,
+            )
+            scores: Array = library.aligner.locate(
+                back, library.sequences, rows, targets, (centre - width, centre + width)
+            ).score
         else:
             table = np.full((len(queries), MAX_TOP), -1)
             table[rows, ranks_within(rows)] = targets
             scores = library.aligner.align_any(back, library.sequences, table)[table >= 0]
-        bias = _cost(library.null.decay * (scores - offsets[rows] - library.described.offsets[targets]))
+        bias = _cost(
+            library.null.decay * (scores - offsets[rows] - library.described.offsets[targets])
+        )
         nats = evidence["significance"][doubted] + self._searcher.tries
         evidence["pull"][doubted] *= np.clip(1 - bias / nats.clip(1), 0, 1)
         evidence["significance"][doubted] -= bias
@@ -306,7 +330,7 @@ class LocatedEvidence:
     def _with_profiles(
         self, queries: Sequences, evidence: Evidence, found: Located
     ) -> tuple[Located, Ints, Ints]:
-        """Let each family's best profile speak. Gives the better hits, and their targets' lengths."""
+        """Let each family's best profile speak. Gives the better hits and targets' lengths."""
         lengths = self._library.sequences.lengths[evidence["target"]]
         whole = self._cores.usual[evidence["target"]].astype(np.int64)
         if profiles := self._targets.profiles:

@@ -18,7 +18,8 @@ def residue_columns(
     model: Model, proteins: Sequences, evidence: Evidence
 ) -> dict[str, list[str | None]]:
     """``changed`` and ``deciding``, for some rows."""
-    changed, deciding = ([None] * len(evidence) for _ in range(2))
+    changed: list[str | None] = [None] * len(evidence)
+    deciding = changed.copy()
     if not (targets := model.targets):
         return {"changed": changed, "deciding": deciding}
     differs = (evidence["changed"] > 0) & (evidence["exact"] == 0)

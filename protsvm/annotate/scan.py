@@ -62,9 +62,7 @@ class Scanner(TableMaker):
             found = placed(claims, merits * 1e6 + claims["significance"] * claims["complete"], 0.95)
         domains = sorted(
             (protein, pieces, region)
-            for protein, pieces, region in zip(
-                claims["protein"], found, regions, strict=True
-            )
+            for protein, pieces, region in zip(claims["protein"], found, regions, strict=True)
             if pieces
         )
         regions = np.array([region for _, _, region in domains], np.int64)

@@ -38,7 +38,7 @@ class Candidates(NamedTuple):
 
     @classmethod
     def of(
-        cls, targets: Ints, scores: Floats | float = np.nan, hints: Array | float = -np.inf
+        cls, targets: Ints, scores: Array | float = np.nan, hints: Array | float = -np.inf
     ) -> "Candidates":
         """With the same value in every place, where there is no table."""
         zeros = np.zeros(targets.shape)
@@ -46,7 +46,7 @@ class Candidates(NamedTuple):
 
     def beside(self, others: "Candidates") -> "Candidates":
         """With more places in each row."""
-        return Candidates(*map(np.hstack, zip(self, others, strict=True)))
+        return Candidates._make(map(np.hstack, zip(self, others, strict=True)))
 
 
 class Regions(NamedTuple):
@@ -58,7 +58,7 @@ class Regions(NamedTuple):
     sequences: Sequences
     candidates: Candidates
     located: Ints
-    """For the first places of the candidates: the fields of a ``Located`` in the piece, or zeros."""
+    """For the first candidates: the fields of a ``Located`` in the piece, or zeros."""
     leaders: Located
     """The best hit, in the piece. Its score is 0 if it is too weak to mark out a region."""
 
@@ -83,7 +83,7 @@ class Searcher:
         settled = (significance.max(axis=1) >= SETTLED) | (not self._deeper)
         found = []
         if len(rows := np.flatnonzero(settled)):
-            own = Candidates(*(each[rows] for each in seeded))
+            own = Candidates._make(each[rows] for each in seeded)
             found.append(self._settled(pieces, rows, own, located[rows], significance[rows]))
         if len(rows := np.flatnonzero(~settled)):
             found.append(self._unsettled(pieces, rows, hits.targets[rows]))

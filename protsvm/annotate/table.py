@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from protsvm.align.pairwise import Alignment
 from protsvm.annotate.calls import Row, Threshold, batches_of
 from protsvm.annotate.columns import Columns, alignment_text
 from protsvm.annotate.engine import Annotator
@@ -99,7 +100,7 @@ class TableMaker(ABC):
             ]:
                 row[0], row[source] = record.id, record.source
                 rows.append(row)
-                if alignments and alignment:
+                if alignments and isinstance(alignment, Alignment):
                     alignments(alignment_text(dict(zip(self.columns, row, strict=True)), alignment))
         return rows
 

@@ -13,7 +13,7 @@ class Terms:
         """The SVMs' points that were compared with it, and their normalised values."""
 
     def add(self, targets: Ints | None, values: Floats) -> int:
-        """Keep some rows, which are complete if there are no ``targets``. Gives the first's number."""
+        """Keep some rows, which without ``targets`` are complete. Gives the first's number."""
         for row, own in enumerate(values):
             listed = np.arange(len(own)) if targets is None else targets[row]
             points, once = np.unique(listed, return_index=True)

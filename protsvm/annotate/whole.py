@@ -30,8 +30,8 @@ class WholeEvidence:
         self._model, self._index, self._seen = model, model.index, seen
         labels, svms = model.data.labels, model.svms
         self._sizes = np.bincount(labels.codes, seen[labels.owners], len(svms))
-        self._lengths = np.bincount(labels.codes, model.data.sequences.lengths[labels.owners])
-        self._lengths /= labels.sizes
+        residues = np.bincount(labels.codes, model.data.sequences.lengths[labels.owners])
+        self._lengths = residues / labels.sizes
         once = np.unique(labels.set_numbers, return_index=True)[1]
         self._exemplars, self._sets = once, labels.take(once)
         self._folded = None
@@ -46,12 +46,12 @@ class WholeEvidence:
         search = 0
         if self._folded and terms is None:
             rows = self._folded(queries)
-            scores = rows.values + model.svms.biases
+            scores: Floats = rows.values + model.svms.biases
         else:
             rows = index.compare(queries, np.float32, model.kernel.normalizable)
             scores = model.svms.decide(rows.values)
             search = 0 if terms is None else terms.add(None, rows.values)
-        width = min(MAX_TOP, np.count_nonzero(self._sizes))
+        width = min(MAX_TOP, int(np.count_nonzero(self._sizes)))
         best = np.argpartition(np.where(self._sizes > 0, -scores, np.inf), width - 1)[:, :width]
         regions, families = np.arange(len(queries)).repeat(width), np.sort(best).ravel()
         complete = np.minimum(queries.lengths[regions] / self._lengths[families], 1)
@@ -79,7 +79,9 @@ class WholeEvidence:
             highest = highest_of(regions, chance, len(queries))[regions]
             evidence["strength"] -= _CHANCE * np.where(chance < 0, highest, chance)
             # The few words of a query far shorter than the members can all match by chance.
-            evidence["strength"] *= np.where(evidence["strength"] > 0, np.minimum(3 * complete, 1), 1)
+            evidence["strength"] *= np.where(
+                evidence["strength"] > 0, np.minimum(3 * complete, 1), 1
+            )
         else:
             nearest, values = self._nearest(rows.values, regions, families)
             evidence["nearest"] = evidence["target"] = nearest
@@ -91,12 +93,16 @@ class WholeEvidence:
         sets, count = self._sets, scores.shape[1]
         sums = np.add.reduceat(scores[:, sets.codes], sets.starts[:-1], axis=1)[:, sets.owners]
         groups = np.arange(len(scores))[:, None] * count + sets.codes
-        best = best_within(groups.ravel(), sums.ravel()) % len(sets.codes) if sets.separator else np.argsort(sets.codes)
+        best = (
+            best_within(groups.ravel(), sums.ravel()) % len(sets.codes)
+            if sets.separator
+            else np.argsort(sets.codes)
+        )
         return np.broadcast_to(self._exemplars[sets.owners[best]].reshape(-1, count), scores.shape)
 
     def nearest(self, queries: Sequences, families: Ints) -> Ints:
         """The most similar member of each query's family."""
-        found = [np.zeros(0, np.int64)]
+        found: list[Ints] = [np.zeros(0, np.int64)]
         for start in range(0, len(queries), 64):
             some = queries.take(range(start, min(start + 64, len(queries))))
             values = self._index.compare(some, np.float32, self._model.kernel.normalizable).values

@@ -97,8 +97,8 @@ def export(
 ) -> None:
     """Write a model's sequences, labels and settings, as a folder that train takes back."""
     with command(threads, quiet) as say:
-        from protsvm.train.migration import open_model
         from protsvm.train import folder
+        from protsvm.train.migration import open_model
 
         trained = open_model(model)
         folder.export(trained, output, [model], hmm)

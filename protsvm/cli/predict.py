@@ -89,9 +89,9 @@ def classify(
         from protsvm.annotate.counts import Counts
         from protsvm.annotate.engine import Annotator
         from protsvm.io.dna import Reading
-        from protsvm.train.migration import open_model
         from protsvm.reports.outputs import Outputs
         from protsvm.reports.tables import check_size, write_table
+        from protsvm.train.migration import open_model
 
         threshold = Threshold(min_confidence, o.parse_prior(unknown_prior))
         reading = Reading(allow_nucleotides, metagenome, genetic_code)
@@ -134,8 +134,8 @@ def scan(
         from protsvm.annotate.engine import Annotator
         from protsvm.annotate.scan import Scanner
         from protsvm.io.dna import Reading
-        from protsvm.train.migration import open_model
         from protsvm.reports.outputs import Outputs
+        from protsvm.train.migration import open_model
 
         threshold = Threshold(min_confidence, o.parse_prior(unknown_prior))
         reading = Reading(allow_nucleotides, metagenome, genetic_code)
@@ -233,8 +233,8 @@ def explain(
     with command(threads, quiet):
         from protsvm.annotate.engine import Annotator
         from protsvm.io.fasta import stream_all
-        from protsvm.train.migration import open_model
         from protsvm.reports.explanation import TABLES, WORDS, write_explanations
+        from protsvm.train.migration import open_model
 
         trained = open_model(model)
         if family is not None and family not in trained.data.families:

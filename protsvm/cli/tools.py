@@ -98,8 +98,8 @@ def info(
 ) -> None:
     """Describe a model."""
     with command():
-        from protsvm.train.migration import open_model
         from protsvm.reports.description import model_facts, model_text
+        from protsvm.train.migration import open_model
 
         trained = open_model(model)
         print(json.dumps(model_facts(trained), indent=1) if as_json else model_text(trained))

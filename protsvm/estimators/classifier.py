@@ -33,13 +33,13 @@ from protsvm.io.marks import fragments_and_gaps
 from protsvm.kernels.base import Kernel
 from protsvm.kernels.spec import parse_kernel
 from protsvm.model.storage import save_model
-from protsvm.train.migration import open_model
 from protsvm.model.trained import Model
 from protsvm.reports.description import model_facts
 from protsvm.reports.gff import open_gff
 from protsvm.reports.outputs import Outputs
 from protsvm.score.calibration import Ranking
 from protsvm.svm.estimators import two_class_form
+from protsvm.train.migration import open_model
 from protsvm.train.settings import Settings
 from protsvm.train.training import train
 
@@ -96,8 +96,8 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
 
         ``background`` holds sequences that are known to be in none of the families. ``groups``
         gives related sequences one name, so that they are held out together. ``names`` has
-        readable names for labels, or for the nodes above them. ``parents`` gives a tree in the place
-        of ``hierarchy``: the node above each label or node.
+        readable names for labels, or for the nodes above them. ``parents`` gives a tree in the
+        place of ``hierarchy``: the node above each label or node.
         """
         if self.class_weight not in (None, "balanced"):
             raise UsageError('class_weight must be None or "balanced"')
@@ -168,7 +168,7 @@ class ProteinClassifier(ClassifierMixin, SequenceEstimator):  # type: ignore[mis
     def predict(self, X: SequenceInput) -> Array:
         """The most probable family. It never rejects; ``classify`` does."""
         ranking, first = self._ranked(X)
-        return self._labels[ranking.evidence["family"][first]]
+        return np.take(self._labels, ranking.evidence["family"][first])
 
     def classify(
         self,

@@ -56,7 +56,8 @@ def answer(model: Model, queries: Sequences, threshold: Threshold) -> Answers:
     calls = (
         evidence["family"][first],
         cells["confidence"],
-        *(np.array(cells[n], object) for n in ("deepest", "families")),
+        np.array(cells["deepest"], object),
+        np.array(cells["families"], object),
     )
     if model.index:
         return Answers(*calls, *_exact_scores(model, model.index, queries))

@@ -74,7 +74,7 @@ def k_fold(data: Labelled, count: int, seed: int, groups: Ints, grouping: str) -
 
 
 def close_relatives(data: Labelled) -> Ints:
-    """Groups of sequences that have the same labels, and are linked by a similarity of ``CLOSE``."""
+    """Groups of sequences with the same labels, that are linked by a similarity of ``CLOSE``."""
     linked = similarity_groups(data.sequences, CLOSE).astype(np.int64)
     return linked << 32 | data.labels.set_numbers
 

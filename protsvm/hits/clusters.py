@@ -94,7 +94,7 @@ class MemberSearch:
         self._sketches, self._allowed = sketches.view(np.uint64), allowed[self._members]
 
     def closest(self, queries: Sequences, rows: Ints, representatives: Ints) -> tuple[Ints, Ints]:
-        """For each query ``rows[i]``, a member other than ``representatives[i]`` or -1, and its merit."""
+        """For query ``rows[i]``: a member besides ``representatives[i]``, or -1; and its merit."""
         ours = _words.sketch(queries.codes, queries.offsets).view(np.uint64)
         firsts = self._starts[representatives]
         stops = self._starts[representatives + 1]

@@ -1,4 +1,4 @@
-"""The targets of a model, ready to be searched: by seeds, and where those say little, one by one."""
+"""The targets of a model, ready to search: by seeds, and where those say little, one by one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -127,9 +127,7 @@ class Library:
         own: Ints | None = None,
     ) -> Hits:
         """Align each query with its best seeded targets, in the bands that the seeds mark out."""
-        targets, merits, bands = self._seed_index.find(
-            queries, allowed, depth.most, own
-        )
+        targets, merits, bands = self._seed_index.find(queries, allowed, depth.most, own)
         targets[merits < depth.share * merits[:, :1]] = -1
         targets[:, 3:][merits[:, 3:] < depth.hopeless] = -1
         rows, places = np.nonzero(targets >= 0)

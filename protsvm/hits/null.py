@@ -41,7 +41,7 @@ class Null(NamedTuple):
 
     @classmethod
     def fit(cls, aligner: Aligner, composition: Floats) -> Self:
-        """From random sequences of many lengths, some like the targets and some like any protein."""
+        """From random sequences of many lengths, like the targets or like any protein."""
         random, background = np.random.default_rng(1), background_of(composition)
         centres = cycle([composition, composition, _USUAL / _USUAL.sum()])
         parts = [

@@ -1,4 +1,4 @@
-"""Families' profiles as targets. HMMER estimates their columns; they are aligned as sequences are."""
+"""Families' profiles as targets. HMMER estimates their columns; they align as sequences do."""
 
 import math
 from collections.abc import Mapping
@@ -8,7 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from protsvm.align.aligner import PROFILE_ROW, Aligner, Located, Profiles, blosum_aligner, vector_path
+from protsvm.align.aligner import (
+    PROFILE_ROW,
+    Aligner,
+    Located,
+    Profiles,
+    blosum_aligner,
+    vector_path,
+)
 from protsvm.base.archive import stored, stored_indices, stored_starts
 from protsvm.base.arrays import Array, Codes, Floats, Ints, bounds_of, ranges
 from protsvm.hits.null import LENGTH

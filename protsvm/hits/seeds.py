@@ -13,7 +13,6 @@ from protsvm.base.runtime import stop_flag
 from protsvm.hits import _seeds
 from protsvm.io.encoded import Sequences
 
-
 # What a seed must have around it: residues of the same class among the 16 of its print, and the
 # score of its window. A query of up to the third number of residues has few seeds, and needs less.
 # The larger the index, in residues, the more chance seeds there are to turn away.
@@ -65,6 +64,11 @@ class SeedIndex:
         search = _seeds.Search(self._core, allowed.view(np.uint8))
         return Seeded(
             *search.run(
-                queries.codes, queries.offsets, own.astype(np.int32), count, self._tuning, stop_flag()
+                queries.codes,
+                queries.offsets,
+                own.astype(np.int32),
+                count,
+                self._tuning,
+                stop_flag(),
             )
         )

@@ -151,6 +151,10 @@ class _Reader:
 def _mended(given: list[str], width: int, status: int, source: int, where: str) -> list[str]:
     """A row that is not as protsvm writes it, at its full width. A blank or comment gives none."""
     cells = [plain(cell) for cell in given] + [""] * (width - len(given))
+    if cells[0].startswith("# protsvm part "):
+        raise ProtsvmError(
+            f"{where}: this is one part of a run. Join the parts with protsvm merge."
+        )
     cells[status] = cells[status].lower()
     if not any(cells) or (cells[0].startswith("#") and cells[status] not in _STATUSES):
         return []

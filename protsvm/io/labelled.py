@@ -50,6 +50,11 @@ class Labelled:
         """The position in ``families`` of each sequence's first label."""
         return self.labels.first
 
+    @property
+    def marked_fragments(self) -> Ints:
+        """The positions of the ``fragments``."""
+        return np.flatnonzero(() if self.fragments is None else self.fragments)
+
     def take(self, indices: Ints) -> "Labelled":
         """The sequences at ``indices``."""
         return Labelled(

@@ -154,7 +154,8 @@ def training_set_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) ->
         families,
         stored_starts(arrays, "labels/starts", len(sequences), len(codes)),
         codes,
-        *(parsed(manifest[key], str | None, key) for key in ("label_separator", "hierarchy")),
+        parsed(manifest["label_separator"], str | None, "label_separator"),
+        parsed(manifest["hierarchy"], str | None, "hierarchy"),
         parsed(manifest["parents"], Mapping[str, str], "parents"),
     )
     counts = np.diff(labels.starts)
@@ -234,6 +235,6 @@ def _check_agreement(model: Model) -> None:
         raise ValueError("a list does not match the families")
     if min(*model.prior, model.unit) <= 0:
         raise ValueError("the prior or the unit is not above zero")
-    for stage in filter(None, (model, model.language)):
-        if len(stage.calibration.kinship) != model.tree.open_depths.max():
+    for calibration in (model.calibration, (model.language or model).calibration):
+        if len(calibration.kinship) != model.tree.open_depths.max():
             raise ValueError("the confidence does not match the tree of labels")

@@ -1,4 +1,4 @@
-"""The residues of each domain of a protein, where their alignments overlap or enclose each other."""
+"""The residues of each domain, where a protein's alignments overlap or enclose each other."""
 
 from typing import TypeAlias
 

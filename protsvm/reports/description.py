@@ -93,12 +93,14 @@ def training_summary(model: Model) -> str:
         lines.append(f"Since then, updates have changed {drift:.2%} of the training set.")
     tested = [each for each in facts["families"] if each["recall"] is not None]
     weak = sorted(
-        (f for f in tested if f["recall"] < 1), key=lambda f: (f["recall"] * f["tested"] + 2) / (f["tested"] + 2)
+        (f for f in tested if f["recall"] < 1),
+        key=lambda f: (f["recall"] * f["tested"] + 2) / (f["tested"] + 2),
     )
     if weak:
         lines.append("Weakest families:")
         lines += [
-            f"  {f['recall']:.2f}  {f['family']} ({f['tested']:,} of {f['sequences']:,} tested) {f['name']}"
+            f"  {f['recall']:.2f}  {f['family']} "
+            f"({f['tested']:,} of {f['sequences']:,} tested) {f['name']}"
             for f in weak[:_SHOWN]
         ]
     if untested := len(facts["families"]) - len(tested):

@@ -136,7 +136,9 @@ def rank(evidence: Evidence, logits: Floats, labels: Labels, tree: Tree) -> Rank
     if labels.separator or tree.inner.any():
         families, (row, other) = evidence["family"], rivals_of(evidence)
         together = labels.holds(evidence["target"][other], families[row]) | (row == other)
-        above = tree.inner[families[other]] & tree.nested(families[row], families[other]) & ~together
+        above = (
+            tree.inner[families[other]] & tree.nested(families[row], families[other]) & ~together
+        )
         ours = np.bincount(row, odds[other] * together) * ~tree.inner[families]
         rest = np.maximum(total - np.bincount(row, odds[other] * above), 1e-9 * total)
     return Ranking(evidence, logits.T, odds / total, np.where(exact, 1, np.minimum(ours / rest, 1)))

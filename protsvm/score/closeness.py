@@ -21,9 +21,7 @@ class Closeness(NamedTuple):
     """For each target: its value with the nearest that has a rival label, or 0."""
 
     @classmethod
-    def of(
-        cls, labels: Labels, tree: Tree, clusters: Ints, edges: Edges, seen: Bools
-    ) -> Self:
+    def of(cls, labels: Labels, tree: Tree, clusters: Ints, edges: Edges, seen: Bools) -> Self:
         """Among the targets that are ``seen``. ``clusters`` has a number for each."""
         ours, theirs, values = edges.both_ways(
             seen[edges.lower] & seen[edges.higher] & (edges.values > 0.03)

@@ -21,7 +21,7 @@ FEWEST_MEMBERS = 20
 _RELATED = 3.0
 
 FLOORS = {"constant": -np.inf, ANOTHER_FAMILY: -np.inf, "significance": 0.4, "wholeness": 4}
-"""Where a weight's floor is not zero. Neither a chance hit nor a small part can be made to count."""
+"""Where a weight's floor is not zero. No chance hit or small part can be made to count."""
 
 
 class Sample(NamedTuple):

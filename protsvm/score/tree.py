@@ -43,7 +43,9 @@ class Tree:
     def nested(self, first: Ints, second: Ints) -> Bools:
         """Whether one of two labels lies under the other. The arrays broadcast."""
         ours, theirs = self.depths[first], self.depths[second]
-        found: Bools = (self.shared_depths(first, second) == np.minimum(ours, theirs)) & (ours != theirs)
+        found: Bools = (self.shared_depths(first, second) == np.minimum(ours, theirs)) & (
+            ours != theirs
+        )
         return found
 
     def shared_depths(self, first: Ints, second: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""Training the SVMs on columns. A target's own residues are the columns that the others align to."""
+"""Training the SVMs on columns. A target's own residues are the columns that others align to."""
 
 import numpy as np
 

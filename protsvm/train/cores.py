@@ -113,10 +113,11 @@ class _Voting:
         labels = self.training_set.data.labels
         codes = labels.codes[labels.starts[member] : labels.starts[member + 1]]
         holds = labels.holds(partners[:, None], codes)
-        whole = _voted(shared[holds.all(axis=1)], untagged)
+        all_of_them = holds.sum(axis=1) == len(codes)
+        whole = _voted(shared[all_of_them], untagged)
         if len(codes) == 1:
             return [(codes, whole)]
-        apart = holds & (~holds.all(axis=1) & shared.any(axis=1))[:, None]
+        apart = holds & (~all_of_them & shared.any(axis=1))[:, None]
         parts = [_voted(shared[voters], untagged) if voters.any() else None for voters in apart.T]
         rest = _smoothed(whole & ~np.any([~whole, *(p for p in parts if p is not None)], axis=0))
         groups: list[tuple[list[int], Bools]] = []

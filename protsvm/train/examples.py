@@ -57,11 +57,8 @@ class Gatherer:
     ) -> Calibrating:
         """``final`` has seen everything."""
         parts: dict[str, list[Sample]] = defaultdict(list)
-        held_out, known, labels = (
-            [np.zeros(0, np.int64)],
-            [np.zeros(0, bool)],
-            self.training_set.data.labels,
-        )
+        held_out: list[Ints] = [np.zeros(0, np.int64)]
+        known, labels = [np.zeros(0, bool)], self.training_set.data.labels
         for number, (fold, annotator) in enumerate(folds):
             random = np.random.default_rng(number)
             count = len(fold.members.sequences) + len(fold.novel.sequences)
@@ -72,7 +69,7 @@ class Gatherer:
                 some = np.flatnonzero(random.random(len(whole)) < share)
                 cut, held = (
                     decoys.pieces(whole.take(some), random),
-                    HeldOut(*(e[some] for e in held)),
+                    HeldOut(held.sequences[some], held.weights[some]),
                 )
                 parts[f"{kind} cut"].append(self._held_out(annotator, cut, held, kind))
             if fold.within is None:

@@ -10,8 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from protsvm.base import defaults
 from protsvm.base.errors import ProtsvmError, name_some
 from protsvm.base.files import PathLike, atomic, output_folder, read_lines
@@ -94,7 +92,7 @@ def write_folder(
 
     with output_folder(folder, "export", [SEQUENCES, SETTINGS, PROFILES, *_FILES.values()], inputs):
         (folder / SETTINGS).unlink(missing_ok=True)
-        texts, marks = data.sequences.strings(), set(np.flatnonzero(data.fragments).tolist())
+        texts, marks = data.sequences.strings(), set(data.marked_fragments.tolist())
         headers = (name + " (Fragment)" * (i in marks) for i, name in enumerate(ids))
         _write_fasta(folder / SEQUENCES, headers, data.gaps.rows(texts) if data.gaps else texts)
         for option, rows in tables.items():

@@ -97,9 +97,9 @@ def calibration_folds(training_set: TrainingSet, wanted: int) -> list[Calibratio
     """Folds that test about ``wanted`` members, at several distances from what is seen.
 
     A group of related sequences is hidden whole in one fold, which tests its representative from
-    *far*. In another, only the representative and a few more stay. Each other member is tested in a fold of its
-    own, mostly with its *near* relatives in sight. The user's groups are tested only from far.
-    Every family is also left out of one fold.
+    *far*. In another, only the representative and a few more stay. Each other member is tested in a
+    fold of its own, mostly with its *near* relatives in sight. The user's groups are tested only
+    from far. Every family is also left out of one fold.
     """
     labels, random = training_set.data.labels, np.random.default_rng(0)
     copies, cluster_of = (

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import BinaryIO, cast
 
 import numpy as np
 
@@ -16,13 +17,14 @@ from protsvm.train.profiles import aligned_groups, hmm_of
 
 def write_hmms(model: Model, path: Path) -> None:
     """Every family has at least one. Its name is the label as one word, with a number if needed."""
-    data, links = model.data, (np.zeros(0, np.int32),) * 2
+    data = model.data
     if targets := model.targets:
         clusters, cores = targets.clusters, targets.cores
         links = targets.library.significant(Edges.from_arrays(model.graph, len(cores)))
     else:
         clusters = find_clusters(data.sequences, data.labels.set_numbers)
         cores = Cores.whole(data, clusters.representatives)
+        links = np.zeros(0, np.int32), np.zeros(0, np.int32)
     found = aligned_groups(data, clusters, cores, links, range(len(data.families)), every=True)
     groups, names = [group for own in found for group in own], Counter[str]()
     built = tracked_map(
@@ -38,4 +40,4 @@ def write_hmms(model: Model, path: Path) -> None:
             hmm.name = word + f".{names[word]}" * (names[word] > 1)
             hmm.description = " ".join(data.descriptions.get(label, label).split())
             hmm.command_line = hmm.creation_time = None
-            hmm.write(file)
+            hmm.write(cast(BinaryIO, file))

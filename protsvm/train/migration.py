@@ -24,6 +24,7 @@ from protsvm.model.manifest import Texts, parsed
 from protsvm.model.record import TrainingRecord
 from protsvm.model.trained import FORMAT_VERSION, Model
 from protsvm.train.settings import Settings
+from protsvm.train.training_set import TrainingSet
 
 if TYPE_CHECKING:
     from protsvm.train.training import Training
@@ -40,7 +41,7 @@ def open_model(path: PathLike) -> Model:
         name = hashlib.sha256(json.dumps([VERSION, manifest]).encode()).hexdigest()
         if version == 1:
             manifest, arrays = _as_format_2(manifest, arrays)
-        stages = parsed(manifest["stages"], list[dict], "stages")
+        stages = parsed(manifest["stages"], list[dict[str, Any]], "stages")
         data = storage.training_set_of(manifest | {"parents": {}}, arrays)
         kernel = storage.kernel_of(stages[0], section(arrays, "stage/0") or arrays)
         record = parsed(manifest["training"], TrainingRecord, "training")
@@ -49,7 +50,7 @@ def open_model(path: PathLike) -> Model:
         provenance = parsed(manifest["provenance"], dict, "provenance")
     with suppress(OSError, ProtsvmError):
         return replace(storage.read_model(cache_dir("models") / name), format_version=version)
-    from protsvm.train.training import Training, TrainingSet
+    from protsvm.train.training import Training
 
     settings = Settings.stored(record, section(arrays, "extras"), len(data), len(stages) > 1)
     training = Training(TrainingSet.of(data, settings.groups), kernel, settings)
@@ -63,7 +64,9 @@ def open_model(path: PathLike) -> Model:
 
 def _trained(training: "Training", record: TrainingRecord) -> Model:
     with warnings.catch_warnings(action="ignore", category=ProtsvmWarning):  # they were given then
-        model = training.finish(record.C, training.solve(record.C, range(len(training.data.families))))
+        model = training.finish(
+            record.C, training.solve(record.C, range(len(training.data.families)))
+        )
     kept = replace(model.training, trials=record.trials, classes=record.classes)
     return replace(model, training=kept)
 

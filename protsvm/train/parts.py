@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -48,11 +49,9 @@ def prepare(
     trainings = [Training(training_set, each, settings) for each in kernels]
     for training in trainings:
         if "local" in by_method and (targets := training.targets):
-            size, made_of = len(targets.library), _fingerprint(training)
-            shares = _read(
-                by_method["local"], "tile", made_of, lambda a, size=size: Edges.from_arrays(a, size)
-            )
-            targets.edges = Edges.join(shares)
+            share = partial(Edges.from_arrays, size=len(targets.library))
+            made_of = _fingerprint(training)
+            targets.edges = Edges.join(_read(by_method["local"], "tile", made_of, share))
         if embedded and training.second:
             training.second.known = _read_embeddings(embedded, training)
     return trainings
@@ -150,5 +149,5 @@ def _fingerprint(training: Training, *more: object) -> str:
     text = json.dumps(
         [VERSION, data.sequences.digest(), *(more or [str(training.unfitted_kernel)])]
     )
-    arrays = data.labels.starts, data.labels.codes, np.flatnonzero(data.fragments)
+    arrays = data.labels.starts, data.labels.codes, data.marked_fragments
     return hashlib.sha256(b"".join([text.encode(), *(a.tobytes() for a in arrays)])).hexdigest()

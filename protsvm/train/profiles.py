@@ -1,7 +1,7 @@
 """Profiles of the groups of a family's members that align: by FAMSA, and then by HMMER."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -89,14 +89,16 @@ def aligned_groups(
     return tracked_map(groups, families, "Aligning families")
 
 
-def hmm_of(rows: Sequence[str], *, calibrated: bool) -> "HMM | None":
+def hmm_of(rows: Sequence[str], *, calibrated: bool) -> "HMM[Any] | None":
     """HMMER's profile, if the rows share any column. Its E-values need it ``calibrated``."""
     from pyhmmer import easel, plan7
 
     amino = easel.Alphabet.amino()
     named = [easel.TextSequence(name=str(i), sequence=row) for i, row in enumerate(rows)]
     quick = {"EmN": 2, "EvN": 2, "EfN": 25, "EmL": 9, "EvL": 9, "EfL": 9}
-    options = {} if calibrated else quick | {"effective_number": _effective_number(rows)}
+    options: dict[str, Any] = (
+        {} if calibrated else quick | {"effective_number": _effective_number(rows)}
+    )
     builder = plan7.Builder(amino, **options)
     try:
         msa = easel.TextMSA(name="group", sequences=named).digitize(amino)
@@ -114,7 +116,8 @@ def scores_of(group: Group, seen: Bools) -> Array | None:
     if hmm is None:
         return None
     usual = np.asarray(plan7.Background(easel.Alphabet.amino()).residue_frequencies)
-    scores: Array = np.rint(np.log(np.asarray(hmm.match_emissions)[1:] / usual) / NATS)
+    emitted = np.asarray(hmm.match_emissions)[1:]  # type: ignore[attr-defined]
+    scores: Array = np.rint(np.log(emitted / usual) / NATS)
     return scores.clip(-100, 100).astype(np.int8)
 
 

@@ -40,11 +40,9 @@ class TargetTraining:
     @cached_property
     def learnt(self) -> Learnt:
         """The cores."""
-        views = np.sum(
-            [seen << view for view, seen in enumerate(views_of(self.data, self._plain_folds))],
-            0,
-            dtype=np.uint16,
-        )
+        views = np.zeros(len(self.data), np.uint16)
+        for view, seen in enumerate(views_of(self.data, self._plain_folds)):
+            views[seen] |= 1 << view
         cores, varies = learn_cores(self.training_set, self.clusters.representatives, views)
         return Learnt(with_usual_lengths(cores, self.data.fragments), varies)
 
@@ -145,6 +143,8 @@ class TargetTraining:
         cores = self.learnt.cores
         leaders = self.training_set.clusters.representative_of[cores.members]
         return [
-            Closeness.of(cores.labels, self.training_set.tree, leaders, self.edges, s[cores.members])
+            Closeness.of(
+                cores.labels, self.training_set.tree, leaders, self.edges, s[cores.members]
+            )
             for s in self._seen
         ]

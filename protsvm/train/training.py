@@ -138,7 +138,7 @@ class Training:
             self.kernel,
             self.index,
             svms,
-            self.targets and self.targets.view(view, profiles),
+            self.targets.view(view, profiles) if self.targets else None,
             Calibration.shipped(kind, int(tree.open_depths.max())),
             Prior.of_model(None, count, bool(tree.open_depths.any())),
             TrainingRecord(
@@ -151,7 +151,7 @@ class Training:
     def gathered(
         self, C: float, solutions: Sequence[SVMSet], profiles: bool
     ) -> tuple[Model, Calibrating]:
-        """A draft, and the evidence to calibrate it on, given :meth:`solve` for all the families."""
+        """A draft and the evidence to calibrate it on, given :meth:`solve` for all families."""
         model = self.draft(C, solutions[0], 0, profiles)
         views = (
             (fold, Annotator(self.draft(C, svms, view, profiles), fold.seen))
@@ -188,7 +188,9 @@ class Training:
         assert draft.language is not None
         calibration = calibrate(unsure_examples(found.examples), "language")
         model = replace(draft, language=replace(draft.language, calibration=calibration))
-        return replace(model, training=replace(model.training, cross_validation=review(model, found)))
+        return replace(
+            model, training=replace(model.training, cross_validation=review(model, found))
+        )
 
     def cascade(self, first: Model, solutions: Sequence[SVMSet]) -> tuple[Model, Calibrating]:
         """A first stage with a draft of the second, and the evidence that the two give."""

@@ -155,10 +155,8 @@ class _RevisedTargets(TargetTraining):
         residues = spans(earlier.library.sequences.offsets, staying)[0]
         new = learn_cores(self.training_set, chosen[anew[chosen]], np.ones(len(labels), np.uint16))
         cores = Cores.join([replace(old, members=members[staying], labels=own), new.cores])
-        varies, order = (
-            np.append(~earlier.invariant[residues], new.varies),
-            np.argsort(cores.members, kind="stable"),
-        )
+        varies: Array = np.append(~earlier.invariant[residues], new.varies)
+        order = np.argsort(cores.members, kind="stable")
         varies = varies[spans(np.append(0, cores.lengths.cumsum()), order)[0]]
         return Learnt(with_usual_lengths(cores.take(order), self.data.fragments), varies)
 

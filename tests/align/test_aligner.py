@@ -29,8 +29,12 @@ def rescored(places, x, y, reference):
     theirs = np.flatnonzero(places >= 0)
     ours = places[theirs]
     gaps = [gap for gap in (*np.diff(ours) - 1, *np.diff(theirs) - 1) if gap]
-    pairs = sum(reference.substitution_matrix[x[i], y[j]] for i, j in zip(ours, theirs, strict=True))
-    return pairs + sum(reference.open_gap_score + (g - 1) * reference.extend_gap_score for g in gaps)
+    pairs = sum(
+        reference.substitution_matrix[x[i], y[j]] for i, j in zip(ours, theirs, strict=True)
+    )
+    return pairs + sum(
+        reference.open_gap_score + (g - 1) * reference.extend_gap_score for g in gaps
+    )
 
 
 def assert_traces_a_best_alignment(aligner, reference, x, y):
@@ -106,7 +110,9 @@ def test_a_profile_of_a_sequences_own_scores_aligns_as_the_sequence_does(vector_
     pairs = np.divmod(np.arange(144), 12)
     ours, theirs = (aligner.locate(targets, each, *pairs) for each in (profiles, targets))
     np.testing.assert_array_equal(ours[:5], theirs[:5])
-    np.testing.assert_array_equal(*(aligner.screen(targets, panel_of(t)) for t in (profiles, targets)))
+    np.testing.assert_array_equal(
+        *(aligner.screen(targets, panel_of(t)) for t in (profiles, targets))
+    )
 
 
 def test_long_sequences_with_a_long_gap(vector_path):

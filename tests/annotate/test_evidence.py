@@ -50,7 +50,9 @@ def test_a_local_score_is_the_sum_of_its_terms(enzyme_models, every_target):
     values = above / np.sqrt(own[:, None] * library.described.own)
     weights = np.array([model.svms.weights(i, len(library)) for i in range(len(model.svms))])
     expected, found = values @ weights.T + model.svms.biases, Annotator(model).evidence(queries)
-    np.testing.assert_allclose(found["score"], expected[found["protein"], found["family"]], atol=1e-3)
+    np.testing.assert_allclose(
+        found["score"], expected[found["protein"], found["family"]], atol=1e-3
+    )
 
 
 def test_identical_queries_are_searched_once(enzyme_models, monkeypatch):

@@ -55,7 +55,9 @@ def test_a_domain_inside_another_is_found_with_its_host(case):
 @pytest.mark.parametrize("name", ["alleles", "short-peptides", "repeats"])
 def test_a_copy_of_a_training_sequence_has_its_label(case, name):
     table = case(name, queries="seqs.fa")
-    labels = dict(line.split("\t") for line in (INPUTS / name / "labels.tsv").read_text().splitlines())
+    labels = dict(
+        line.split("\t") for line in (INPUTS / name / "labels.tsv").read_text().splitlines()
+    )
     assert table.family.tolist() == [labels[each] for each in table.id]
     assert set(table.match) == {"exact"}
 
@@ -86,7 +88,9 @@ def test_classify_sums_up_the_regions_that_scan_lists(enzyme_model):
     ]
     found, table = model.scan(proteins), model.classify(proteins)
     assert list(zip(found.id.astype(int), found.family, strict=True)) == [e[:2] for e in expected]
-    np.testing.assert_allclose(found[["start", "end"]].astype(int), [e[2:] for e in expected], atol=5)
+    np.testing.assert_allclose(
+        found[["start", "end"]].astype(int), [e[2:] for e in expected], atol=5
+    )
     assert (found.complete > 0.9).all()
     for row in table.itertuples():
         own = found[found.id == row.id]

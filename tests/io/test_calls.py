@@ -80,6 +80,7 @@ def test_the_separator_is_what_follows_the_first_label(write, joined, labels):
         (TSV.replace("p2", "p\t2"), 'line 3: "2" is not a status'),
         (TSV.replace("g1", "g\t1"), "line 2: more cells"),
         (TSV.encode("utf-16"), "UTF-16"),
+        (TSV + "# protsvm part 1/2 settings 0 input 0 rows 0\n", "line 5: .* protsvm merge"),
     ],
 )
 def test_a_damaged_table_is_refused_with_the_cause(write, text, cause):

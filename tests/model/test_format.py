@@ -84,7 +84,11 @@ def test_every_command_refuses_a_damaged_model_or_gives_the_undamaged_result(
     """Half of the trials hit each member of the archive alike, and the others any byte."""
     whole, queries, chance = large.read_bytes(), write("q.fa", QUERIES), random.Random(0)
     with zipfile.ZipFile(large) as archive:
-        bounds = [*(each.header_offset for each in archive.infolist()), archive.start_dir, len(whole)]
+        bounds = [
+            *(each.header_offset for each in archive.infolist()),
+            archive.start_dir,
+            len(whole),
+        ]
     commands = [
         ["classify", "m", queries],
         ["scan", "m", queries],
@@ -146,9 +150,10 @@ def test_the_next_format_is_refused_with_advice(cli, enzyme_models, tmp_path):
 def test_every_array_is_checked(enzyme_models, tmp_path):
     source = enzyme_models["ungapped"]
     for name, array in contents(source)[1].items():
-        if name.startswith("graph/") or not array.size:  # only update reads the graph, and checks it
+        if (
+            name.startswith("graph/") or not array.size
+        ):  # only update reads the graph, and checks it
             continue
-        print(name)
         causes = [refusal(source, tmp_path / "m", lambda _, arrays, n=name: arrays.pop(n))]
         wrong = [change(array) for change in WRONG_SHAPES.values()]
         wrong = wrong[name.endswith(("state/background", "screened")) * 2 :]  # of any length

@@ -42,7 +42,9 @@ def training_set(manifest, arrays):
     if manifest["format_version"] == 1:
         return sorted(zip(manifest["ids"], residues, zip(manifest["labels"]), strict=True))
     ids = [each.tobytes().decode() for each in rows("ids/text", "ids/starts")]
-    labels = [tuple(np.take(manifest["families"], c)) for c in rows("labels/codes", "labels/starts")]
+    labels = [
+        tuple(np.take(manifest["families"], c)) for c in rows("labels/codes", "labels/starts")
+    ]
     return sorted(zip(ids, residues, labels, strict=True))
 
 
@@ -50,11 +52,20 @@ def test_a_released_model_opens_whole_and_keeps_its_calls(cli, released, tsv, tm
     load_model(released[0]).save(tmp_path / "again")
     (old, arrays), (new, new_arrays) = contents(released[0]), contents(tmp_path / "again")
     assert training_set(new, new_arrays) == training_set(old, arrays)
-    assert [each for each in new["descriptions"].values()] == [
-        *filter(None, old["descriptions"] if old["format_version"] == 1 else old["descriptions"].values())
+    assert list(new["descriptions"].values()) == [
+        *filter(
+            None,
+            old["descriptions"] if old["format_version"] == 1 else old["descriptions"].values(),
+        )
     ]
-    assert (new["provenance"], new["training"]["C"]) == (old.get("provenance", {}), old["training"]["C"])
-    assert json.loads(cli("info", released[0], "--json").out)["format_version"] == old["format_version"]
+    assert (new["provenance"], new["training"]["C"]) == (
+        old.get("provenance", {}),
+        old["training"]["C"],
+    )
+    assert (
+        json.loads(cli("info", released[0], "--json").out)["format_version"]
+        == old["format_version"]
+    )
 
     found, expected = cli("classify", released[0], "queries.fa").table, tsv(released[1])
     assert found.equals(cli("classify", tmp_path / "again", "queries.fa").table)
@@ -131,7 +142,6 @@ def test_a_thousand_damaged_copies_give_an_error_or_the_right_answer(tmp_path):
             refused += 1
         else:
             np.testing.assert_array_equal(damaged.predict_proba(QUERIES), expected)
-    print(f"{refused} refused")
     assert refused > 800
 
 

@@ -6,7 +6,7 @@ from protsvm.score.evidence import FIELDS, blank
 
 @pytest.fixture(scope="session")
 def evidence_of():
-    """Makes random regions of equal width. A field may be given, as what broadcasts to that shape."""
+    """Makes random regions of equal width. A field that is given is broadcast to that shape."""
 
     def make(count, width=3, seed=0, **given):
         random, shape = np.random.default_rng(seed), (count, width)
@@ -20,7 +20,9 @@ def evidence_of():
             "significance": 20 * fields["strength"] - 6,
             "pull": 9 * fields["pull"],
         }
-        flat = {name: np.broadcast_to(each, shape).ravel() for name, each in (fields | given).items()}
+        flat = {
+            name: np.broadcast_to(each, shape).ravel() for name, each in (fields | given).items()
+        }
         return blank(count * width, **flat)
 
     return make

@@ -66,7 +66,9 @@ def test_a_gross_mislabel_does_not_flatten_the_ranker(evidence_of):
 @pytest.mark.parametrize("kind", ["similarity", "alignment", "language"])
 def test_too_few_members_leave_the_shipped_weights(evidence_of, kind):
     few, enough = (
-        fitting.calibrate(examples_of(members=evidence_of(n), unrelated=evidence_of(50, 3, 1)), kind)
+        fitting.calibrate(
+            examples_of(members=evidence_of(n), unrelated=evidence_of(50, 3, 1)), kind
+        )
         for n in (fitting.FEWEST_MEMBERS - 1, fitting.FEWEST_MEMBERS)
     )
     assert few == Calibration.shipped(kind, 0)

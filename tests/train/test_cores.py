@@ -18,7 +18,11 @@ def relative(root):
 def cores(tmp_path_factory):
     """By the id of a member, and then by its labels: the pieces."""
     host = relative(A)
-    members = {f"{name}{i} {name}": relative(r) for name, r in zip("ab", (A, B), strict=True) for i in range(8)}
+    members = {
+        f"{name}{i} {name}": relative(r)
+        for name, r in zip("ab", (A, B), strict=True)
+        for i in range(8)
+    }
     members |= {
         "passenger a": relative(A) + GUEST,
         "insert a": host[:80] + GUEST[::-1] + host[80:],

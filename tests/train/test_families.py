@@ -89,9 +89,13 @@ def test_a_family_knows_how_close_its_members_are():
 def test_the_weakest_families_are_not_those_that_come_with_another(cli, write):
     evolution = Evolution(6)
     roots = {cell: evolution.protein(70) for cell in ("a;z", "b", "c")}
-    texts = {f"{cell[0]}{i}": evolution.relative(roots[cell], 0.3) for cell in roots for i in range(12)}
+    texts = {
+        f"{cell[0]}{i}": evolution.relative(roots[cell], 0.3) for cell in roots for i in range(12)
+    }
     labels = write("labels.tsv", "".join(f"{n}\t{n[0].replace('a', 'a;z')}\n" for n in texts))
-    summary = cli("train", write("t.fa", texts), "--labels", labels, "--label-separator", ";", "-o", "m")
+    summary = cli(
+        "train", write("t.fa", texts), "--labels", labels, "--label-separator", ";", "-o", "m"
+    )
     assert "0.00" not in summary.err
     recalls = [each["recall"] for each in json.loads(cli("info", "m", "--json").out)["families"]]
     assert recalls == [1] * 4

@@ -22,7 +22,9 @@ def motif(seed, count, length=90):
     """Every fourth residue is fixed and the next has two choices. The others are anything."""
     evolution, roots = Evolution(seed), Evolution(1000 + seed).relatives("A" * length, 1, 2)
     pick = evolution.random.choice
-    choices = [[[a], [a, b], NATURAL, NATURAL][i % 4] for i, (a, b) in enumerate(zip(*roots, strict=True))]
+    choices = [
+        [[a], [a, b], NATURAL, NATURAL][i % 4] for i, (a, b) in enumerate(zip(*roots, strict=True))
+    ]
     return ["".join(map(pick, choices)) for _ in range(count)]
 
 

@@ -82,7 +82,9 @@ def test_a_local_update_gives_about_the_model_of_training_from_scratch(local, ch
     training = Training(TrainingSet.of(model.data), model.kernel, Settings(method="local"))
     training.plain_folds = []
     scratch = training.draft(10, *training.solve(10, range(len(model.data.families))))
-    for ours, theirs in zip(*(m.targets.cores.arrays().values() for m in (model, scratch)), strict=True):
+    for ours, theirs in zip(
+        *(m.targets.cores.arrays().values() for m in (model, scratch)), strict=True
+    ):
         np.testing.assert_array_equal(ours, theirs)
     expected, found = graph(scratch), graph(model)
     assert len(expected.keys() ^ found.keys()) <= 0.03 * len(expected)

@@ -52,7 +52,6 @@ properties:
             rows: {type: array, items: {type: string}}
         outsiders: {type: string, description: FASTA file of real non-members.}
         peers: {$ref: "#/$defs/peers"}
-        sparse: {type: boolean, description: Also train alignment() on the sparse matrix.}
         variants:
           description: Further ways to train alignment(), or to classify with it.
           type: object
@@ -63,7 +62,6 @@ properties:
             properties:
               train: {type: string, description: Flags of protsvm train.}
               classify: {type: string, description: Flags of protsvm classify.}
-              candidates: {type: integer, minimum: 0}
               simd: {enum: [avx512, avx2, neon, portable]}
       oneOf:
         - required: [sample]

@@ -6,7 +6,6 @@ datasets:
     scop_level: superfamily
     variants:
       avx2: {simd: avx2}
-      exact: {candidates: 0}
 kernels:
   alignment: alignment()
   mismatch: mismatch(5,1)
