@@ -41,7 +41,9 @@ def open_model(path: PathLike) -> Model:
         name = hashlib.sha256(json.dumps([VERSION, manifest]).encode()).hexdigest()
         if version == 1:
             manifest, arrays = _as_format_2(manifest, arrays)
-        stages = parsed(manifest["stages"], list[dict[str, Any]], "stages")
+        stages = [
+            parsed(each, dict, "stages") for each in parsed(manifest["stages"], list, "stages")
+        ]
         data = storage.training_set_of(manifest | {"parents": {}}, arrays)
         kernel = storage.kernel_of(stages[0], section(arrays, "stage/0") or arrays)
         record = parsed(manifest["training"], TrainingRecord, "training")
