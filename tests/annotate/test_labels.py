@@ -39,6 +39,8 @@ def test_each_query_gets_all_its_labels_and_its_deepest_sure_node(enzyme_model):
     assert table.family["5.3.1.1"] == "5.3.1.1"  # which has one member
     assert table.deepest["2.7.11.1"] == "2.7.11.1"  # although 2.7.11.- has as close members
     assert table.deepest["6.3.-.-"] == "6.3"
+    assert table.deepest["new-oxidase"] in ("1.1", "1.1.1")
+    table = protsvm.load_model(enzyme_model).classify(QUERIES, 0.8).set_index("id")
     others = table.loc[["new-oxidase", "unrelated"], ["status", "families", "deepest"]]
     assert others.to_numpy().tolist() == [["unassigned", "", "1.1.1"], ["unassigned", "", ""]]
     assert np.isnan(table.deepest_confidence["unrelated"])

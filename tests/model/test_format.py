@@ -150,9 +150,7 @@ def test_the_next_format_is_refused_with_advice(cli, enzyme_models, tmp_path):
 def test_every_array_is_checked(enzyme_models, tmp_path):
     source = enzyme_models["ungapped"]
     for name, array in contents(source)[1].items():
-        if (
-            name.startswith("graph/") or not array.size
-        ):  # only update reads the graph, and checks it
+        if name.startswith("graph/") or not array.size:  # update reads the graph, and checks it
             continue
         causes = [refusal(source, tmp_path / "m", lambda _, arrays, n=name: arrays.pop(n))]
         wrong = [change(array) for change in WRONG_SHAPES.values()]
@@ -160,7 +158,7 @@ def test_every_array_is_checked(enzyme_models, tmp_path):
         if array.dtype.kind == "f" or name.endswith(INDICES):
             for value in (np.nan, np.inf) if array.dtype.kind == "f" else (-1, 2**31 - 1):
                 wrong.append(array.copy())
-                wrong[-1].put(1, np.array(value).astype(array.dtype))
+                wrong[-1].put(1, np.array(value).astype(array.dtype), mode="clip")
         for each in wrong:
             change = {name: each}
             causes.append(refusal(source, tmp_path / "m", lambda _, a, c=change: a.update(c)))

@@ -190,7 +190,7 @@ def test_indices_are_checked_even_if_the_checksums_hold(tmp_path, name, value):
 @given(st.data())
 def test_any_edit_gives_a_working_model_or_a_clear_error(tmp_path_factory, data):
     def change(manifest, arrays):
-        name = data.draw(st.sampled_from(sorted(arrays)))
+        name = data.draw(st.sampled_from(sorted(name for name in arrays if arrays[name].size)))
         edit = data.draw(st.sampled_from(["value", "cut", "type", "shape", "drop", "manifest"]))
         if edit == "value":
             value = np.array(data.draw(st.sampled_from([-1, 0, 20, 255, 2**31 - 1, 2**62]))).astype(

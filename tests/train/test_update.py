@@ -15,6 +15,7 @@ from protsvm.kernels.spec import parse_kernel
 from protsvm.model.storage import read_model, save_model
 from protsvm.train.change_files import read_ids
 from protsvm.train.changes import Change, revise
+from protsvm.train.migration import open_model
 from protsvm.train.training import Settings, Training, train
 from protsvm.train.training_set import TrainingSet
 from protsvm.train.update import update
@@ -24,7 +25,7 @@ RELEASED = Path(__file__).parent.parent / "fixtures" / "v1"
 
 def content(model):
     """A model's training set, as a set of id, sequence and labels."""
-    data = getattr(model, "data", None) or read_model(model).data
+    data = getattr(model, "data", None) or open_model(model).data
     return set(zip(data.ids, data.sequences.strings(), data.labels, strict=True))
 
 
@@ -217,11 +218,11 @@ def test_python_numbers_bare_sequences_on_and_keeps_numeric_labels(small):
 
 
 @pytest.mark.parametrize("name", ["alignment", "sum"])
-def test_a_model_of_format_1_is_trained_again(cli, write, name):
+def test_a_model_of_format_1_can_be_updated(cli, write, name):
     shutil.copyfile(RELEASED / f"{name}.protsvm", "old")
     before = content("old")
     write("ids", min(before)[0])
-    assert "from scratch" in cli("update", "old", "--remove", "ids", "-o", "new").err
+    assert "1 removed" in cli("update", "old", "--remove", "ids", "-o", "new").err
     assert content("new") == before - {min(before)}
     assert read_model("new").format_version == 3
     assert (cli("classify", "new", sample_path("queries")).table.status == "assigned").any()
