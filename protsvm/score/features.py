@@ -30,8 +30,7 @@ FEATURES: dict[str, Callable[[Evidence], Floats]] = {
     "significance": lambda e: e["significance"].clip(-6) + (e["significance"] - 4).clip(0),
     "certainty": lambda e: np.arcsinh(e["significance"] / 4),
     "relation": lambda e: e["significance"].clip(0, 20),
-    "nearness": lambda e: -np.log(1 - e["similarity"].clip(0, 0.95)),
-    "complete": lambda e: e["complete"],
+    "nearness": lambda e: -np.log(1.02 - e["similarity"].clip(0, 1)),
     "wholeness": _wholeness,
     "unchanged": lambda e: -e["changed"],
     # The family's other hits, and its rivals':
@@ -44,6 +43,7 @@ FEATURES: dict[str, Callable[[Evidence], Floats]] = {
     "diversity": lambda e: -e["inside"],
     "isolation": lambda e: -np.log(e["outside"].clip(0.05)),
     "clusters": lambda e: np.log(e["clusters"].clip(1)),
+    "breadth": lambda e: np.log(e["clusters"].clip(1, 12)),  # a huge family has outsiders too
     # The language model, and the first stage before it:
     "excess": lambda e: np.log(e["language_excess"].clip(0.5)),
     "likeness": lambda e: e["language_likeness"],
