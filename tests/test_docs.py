@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 from publishers import GLYCOLYSIS, glycolysis, publish_enzymes, publish_proteome
+from simulated_dna import contig
 
 import protsvm
 from protsvm.cli.app import _app
@@ -39,7 +40,8 @@ def test_the_readme_and_the_guide(tmp_path):
 def test_the_readmes_database(cli, server, data):
     """The one block that needs the network, with a local server in the publishers' place."""
     publish_enzymes(server.folder, glycolysis(data), GLYCOLYSIS)
-    publish_proteome(Path("protsvm-demo/queries.fa"), data)
+    enzymes = [text for text, _ in glycolysis(data).values()]
+    Path("assembly.fna").write_text(f">contig\n{contig(enzymes)[0]}\n")
     (block,) = blocks("README.md", "shell")
     build, classify = (line.split()[1:] for line in block.splitlines())
     assert cli(*build, "--mirror", server.url).status == cli(*classify).status == 0
