@@ -35,5 +35,5 @@ benchmarks: .venv/with-dev,esm
 
 .venv/with-%: $(COMPILED)
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
+	$(BIN)/pip install --quiet --no-compile --editable '.$(if $(filter base,$*),,[$*])'
 	touch $@

@@ -9,29 +9,34 @@ from benchmarks.peers import diamond_words, hits_in
 from benchmarks.simulate import shuffled
 from benchmarks.tasks import Task, calls_of, task
 
-CASES = ("superfamily", "family", "gpcr", "fold", "all-folds", "amr", "pfam", "enzyme")
-BESIDE_DENSE = ("superfamily", "family", "gpcr", "fold", "all-folds", "amr")
+TASKS = ("superfamily", "family", "gpcr", "fold", "all-folds", "amr", "pfam", "enzyme")
+BESIDE_DENSE = ("gpcr", "family", "all-folds", "fold", "superfamily")
+CASES = (*TASKS, "dense")
 
 
 def run(cases: Iterable[str] = CASES) -> Iterator[str]:
     for name in cases:
-        own = task(name)
-        cost = cli("train", *own.training_words(), "-o", own.model_file)
-        yield f"{name}: train {cost}; the model has {own.model_file.stat().st_size / 1e6:.0f} MB"
-        yield from _queries(own)
-        if name == "gpcr":
-            yield from (f"  thirds:{line}" for line in _queries(task("thirds")._replace(name=name)))
-        yield _own_labels(own)
-        if name == "superfamily":
-            yield _shuffled(own)
-        if name in ("amr", "gpcr", "all-folds"):
-            yield _best_hit(own)
-        if name in BESIDE_DENSE:
-            dense = RESULTS / "dense.protsvm"
-            cost = cli("train", *own.training_words(), "--method", "dense", "-o", dense)
-            calls = calls_of("classify", dense, own.query_file())[1]
-            ranked = own.ranked(calls.best_family, calls.confidence)
-            yield f"  --method dense: train {cost}; {ranked}"
+        yield from _dense() if name == "dense" else _task(name)
+
+
+def _task(name: str) -> Iterator[str]:
+    own = task(name)
+    cost = cli("train", *own.training_words(), "-o", own.model_file)
+    yield f"{name}: train {cost}; the model has {own.model_file.stat().st_size / 1e6:.0f} MB"
+    yield from _queries(own)
+    yield _own_labels(own)
+    if name == "superfamily":
+        yield _shuffled(own)
+    if name in ("family", "amr", "gpcr", "all-folds", "enzyme"):
+        yield _best_hit(own)
+
+
+def _dense() -> Iterator[str]:
+    for own in map(task, BESIDE_DENSE):
+        dense = RESULTS / "dense.protsvm"
+        cost = cli("train", *own.training_words(), "--method", "dense", "-o", dense)
+        calls = calls_of("classify", dense, own.query_file())[1]
+        yield f"{own.name}: train {cost}; {own.ranked(calls.best_family, calls.confidence)}"
 
 
 def _queries(own: Task) -> Iterator[str]:

@@ -105,11 +105,7 @@ def _table(labels: str, fasta: Path, role: str | None = None) -> pd.DataFrame:
 
 @cache
 def task(name: str) -> Task:
-    """superfamily, family, fold, all-folds, gpcr, thirds (of gpcr's queries), amr, pfam, enzyme."""
-    if name == "thirds":
-        whole = task("gpcr")
-        cut = [text[len(text) // 3 : 2 * len(text) // 3] for text in whole.queries.sequence]
-        return whole._replace(name=name, queries=whole.queries.assign(sequence=cut))
+    """superfamily, family, fold, all-folds, gpcr, amr, pfam, enzyme."""
     if name in ("pfam", "enzyme"):
         train = _table(f"{name}-task/train.tsv.xz", data(f"{name}-task/train.fa.xz"), "train")
         queries = _table(f"{name}-task/queries.tsv", data(f"{name}-task/queries.fa"))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from simulated_dna import contig
 
 import protsvm
 from protsvm.cli.app import _app
+from protsvm.io.sample import sample_path
 
 ROOT = Path(__file__).parent.parent
 
@@ -27,7 +29,8 @@ def test_the_readme_and_the_guide(tmp_path):
     # The README's first block makes the environment that this test is running in.
     setup, *commands = blocks("README.md", "sh")
     assert "make demo" in setup
-    script = "".join(["protsvm demo -q\n", *commands, *blocks("docs/guide.md", "sh")])
+    shutil.copytree(sample_path("train").parent, tmp_path / "protsvm-demo")  # as the demo does
+    script = "".join([*commands, *blocks("docs/guide.md", "sh")])
     code = "".join(blocks("README.md", "python") + blocks("docs/guide.md", "python"))
     for words in (["bash", "-euc", script], [sys.executable, "-c", code]):
         done = subprocess.run(

@@ -58,19 +58,11 @@ def demo(
             with atomic(path, "wb") as file:
                 file.write(sample)
     shared = ["--quiet"] * quiet + ([] if threads is None else ["--threads", str(threads)])
+    kernels = "--kernel", "alignment()", "--kernel", "mismatch(5,1)"
     for step in (
         ["train", training, "-o", model],
         ["classify", model, queries, "-o", calls],
-        [
-            "evaluate",
-            training,
-            "--kernel",
-            "alignment()",
-            "--kernel",
-            "mismatch(5,1)",
-            "-o",
-            report,
-        ],
+        ["evaluate", training, *kernels, "--folds", "3", "-o", report],
     ):
         if not quiet:
             tell(f"\n$ protsvm {shlex.join(step)}")

@@ -132,9 +132,7 @@ class Gatherer:
         kinds = {
             "shuffled": decoys.shuffled_decoys(training, min(count, self.most or count)),
             "biased": decoys.biased_decoys(training, min(count, self.most or count)),
-            "real": real.take(
-                range(min(len(real), 4 * (self.most or (64 if costly else len(real)))))
-            ),
+            "real": real.take(range(min(len(real), 4 * (self.most or (64 if costly else 150))))),
         }
         if self.background:
             own = set(training.parts)

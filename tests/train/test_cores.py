@@ -6,17 +6,16 @@ from simulated import Evolution
 
 import protsvm
 
-EVOLUTION = Evolution(0)
-A, B, GUEST = (EVOLUTION.protein(length) for length in (150, 120, 70))
-
-
-def relative(root):
-    return EVOLUTION.relative(root, 0.25)
-
 
 @pytest.fixture(scope="module")
 def cores(tmp_path_factory):
-    """By the id of a member, and then by its labels: the pieces."""
+    """By the id of a member without its number, and then by its labels: the pieces."""
+    evolution = Evolution(0)
+    A, B, GUEST = (evolution.protein(length) for length in (150, 120, 70))
+
+    def relative(root):
+        return evolution.relative(root, 0.25)
+
     host = relative(A)
     members = {
         f"{name}{i} {name}": relative(r)
@@ -27,7 +26,7 @@ def cores(tmp_path_factory):
         "passenger a": relative(A) + GUEST,
         "insert a": host[:80] + GUEST[::-1] + host[80:],
         "both a;b": relative(B) + relative(A),
-        "tagged c": "MGSSHHHHHHSSGLVPRGSH" + EVOLUTION.protein(90),
+        "tagged c": "MGSSHHHHHHSSGLVPRGSH" + evolution.protein(90),
         **{f"part{i} b (Fragment)": relative(B)[:50] for i in range(20)},
     }
     path = tmp_path_factory.mktemp("cores") / "members.fa"
@@ -36,19 +35,20 @@ def cores(tmp_path_factory):
     model = protsvm.ProteinClassifier(label_separator=";").fit(protsvm.read_fasta(path), labels)
     found, data = model._model.targets.cores, model._model.data
     pieces = np.split(found.pieces, found.starts[1:-1])
-    return model, {(data.ids[m], *found.labels[i]): pieces[i] for i, m in enumerate(found.members)}
+    names = [data.ids[member].rstrip("0123456789") for member in found.members]
+    return model, {(name, *found.labels[i]): pieces[i] for i, name in enumerate(names)}
 
 
 @pytest.mark.parametrize(
     ("key", "expected"),
     [
-        (("a0", "a"), [[0, 150]]),
+        (("a", "a"), [[0, 150]]),
         (("passenger", "a"), [[0, 150]]),
         (("insert", "a"), [[0, 80], [150, 220]]),
         (("both", "b"), [[0, 120]]),
         (("both", "a"), [[120, 270]]),
         (("tagged", "c"), [[20, 110]]),
-        (("b0", "b"), [[0, 120]]),  # though most of its family are fragments
+        (("b", "b"), [[0, 120]]),  # though most of its family are fragments
     ],
     ids=str,
 )
@@ -59,6 +59,6 @@ def test_a_core_is_what_the_labels_other_members_share(cores, key, expected):
 def test_a_fragment_among_the_members_does_not_make_a_fragment_complete(cores):
     model = cores[0]
     member = model._model.data.sequences.strings()[list(model._model.data.ids).index("part0")]
-    table = model.classify([EVOLUTION.relative(member, 0.04)])
+    table = model.classify([Evolution(1).relative(member, 0.04)])
     assert (table.family[0], table.match[0]) == ("b", "partial")
     assert table.complete[0] == pytest.approx(50 / 120, abs=0.05)

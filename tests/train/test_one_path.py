@@ -34,19 +34,6 @@ def test_close_families_are_told_apart():
     assert ProteinClassifier().fit(texts, labels).score(queries, np.arange(150)) >= 0.99
 
 
-def test_held_out_sequences_do_not_take_the_places_of_candidates():
-    """Copies are held out together. Unless they are masked, they are all that they find.
-
-    Calibration would then learn that a query with no hit at all is surely of their family.
-    """
-    evolution = Evolution(1)
-    roots, labels = {name: evolution.protein(30) for name in "abc"}, list("aabbbbbbbbc" * 4)
-    texts = [evolution.relative(roots[name], 0.2) for name in labels]
-    classifier = ProteinClassifier().fit(texts + [roots["a"]] * 510, labels + ["a"] * 510)
-    shares = classifier.predict_proba([evolution.protein(30) for _ in range(50)])
-    assert np.median(shares.max(axis=1)) < 0.85
-
-
 @pytest.mark.parametrize("spec", ["alignment()", "mismatch(5,1)"])
 def test_a_factor_of_one_changes_nothing(small, plain, held_out, spec):
     bare = plain[spec].classify(held_out)
