@@ -52,7 +52,7 @@ def alleles() -> Iterator[str]:
         others = calls[calls.match != "exact"]
         yield f"{path.name}: {cost}; the same alleles: {exact == expected}"
         yield f"  exact search {dict(expected)}; protsvm {dict(exact)}"
-        yield f"  not exact: {', '.join(others.deepest + others.match.notna() * ' (partial)')}"
+        yield f"  not exact: {', '.join(others.deepest)}"
 
 
 def forms(model: Path) -> Iterator[str]:

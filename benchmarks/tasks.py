@@ -92,7 +92,7 @@ def calls_of(command: str, model: Path, queries: Path, *flags: object) -> tuple[
     """Run ``classify`` or ``scan``."""
     cost = cli(command, model, queries, *flags, "-o", RESULTS / "calls.tsv")
     texts = dict.fromkeys(("id", "family", "best_family", "families", "deepest", "changed"), str)
-    calls = pd.read_csv(RESULTS / "calls.tsv", sep="\t", dtype=texts)
+    calls = pd.read_csv(RESULTS / "calls.tsv", sep="\t", dtype=texts, low_memory=False)
     return cost, calls.fillna({name: "" for name in texts if name in calls} | {"confidence": 0})
 
 

@@ -4,10 +4,13 @@ import shutil
 import tempfile
 from typing import NamedTuple
 
+import numpy as np
+
 from protsvm.align.aligner import relative_speed
 from protsvm.base.errors import ProtsvmError, UsageError
 from protsvm.base.machine import available_memory
 from protsvm.base.runtime import thread_count
+from protsvm.hits.clusters import find_clusters
 from protsvm.hits.library import CHANCE_NEIGHBOURS
 from protsvm.kernels.base import Kernel
 from protsvm.train.folds import FOLDS, fold_count
@@ -55,6 +58,8 @@ class Size(NamedTuple):
     representatives: int
     representative_residues: int
     families: int
+    near_copies: bool = False
+    """Whether many representatives are alike, as alleles are that each have their own label."""
 
     @classmethod
     def of(cls, training_set: TrainingSet) -> "Size":
@@ -62,12 +67,16 @@ class Size(NamedTuple):
         data, chosen = training_set.data, training_set.clusters.representatives
         lengths = data.sequences.lengths
         residues, kept = int(lengths.sum()), int(lengths[chosen].sum())
-        return cls(len(data), residues, len(chosen), kept, len(data.families))
+        size = cls(len(data), residues, len(chosen), kept, len(data.families))
+        if size.seeded or kept <= _SEEDED_FROM:
+            return size
+        alike = find_clusters(data.sequences.take(chosen), np.zeros(len(chosen), np.int32))
+        return size._replace(near_copies=len(alike.representatives) <= _REDUNDANT * len(data))
 
     @property
     def seeded(self) -> bool:
         """Seeds are much faster, and miss some of the remotest relatives that diverse sets need."""
-        redundant = self.representatives <= _REDUNDANT * self.sequences
+        redundant = self.near_copies or self.representatives <= _REDUNDANT * self.sequences
         return self.representative_residues > (_SEEDED_FROM if redundant else _UNGAPPED_UP_TO)
 
 

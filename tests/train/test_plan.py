@@ -3,11 +3,16 @@
 from types import SimpleNamespace
 
 import pytest
+from simulated import Evolution
 
 import protsvm
 from protsvm.base.errors import ProtsvmError, UsageError
+from protsvm.io.encoded import encode
+from protsvm.io.labelled import Labelled
+from protsvm.io.labels import Labels
 from protsvm.io.sample import sample_path
 from protsvm.train.plan import Size, choose_plan, estimate
+from protsvm.train.training_set import TrainingSet
 
 SMALL = Size(300, 60_000, 280, 56_000, 7)
 DOMAINS = Size(13_000, 2_400_000, 12_500, 2_300_000, 2000)
@@ -55,6 +60,15 @@ def test_a_local_plan_grows_about_as_the_set_does():
     small, large = (estimate("local", protsvm.alignment(), size) for size in (tenth, MILLION))
     assert 3 < large.memory / small.memory <= 10
     assert 3 < large.seconds / small.seconds <= 30
+
+
+@pytest.mark.parametrize(("changed", "seeded"), [(0.02, True), (0.9, False)])
+def test_alleles_are_seeded_though_each_has_its_own_label(monkeypatch, changed, seeded):
+    monkeypatch.setattr("protsvm.train.plan._SEEDED_FROM", 1000)
+    evolution, names = Evolution(0), [f"allele {i}" for i in range(30)]
+    texts = evolution.relatives(evolution.protein(200), changed, 30)
+    size = Size.of(TrainingSet.of(Labelled(names, encode(texts), Labels.of(names))))
+    assert (size.representatives, size.seeded) == (30, seeded)
 
 
 def test_the_command_refuses_before_it_starts(cli, tmp_path):
