@@ -71,7 +71,7 @@ class LocatedEvidence:
                 rests.append(self._rest(pieces, regions))
             waiting += [Pieces.join(rests)] if rests else []
         evidence = self._with_halves_joined(proteins, joined(parts), terms)
-        return self._with_repeats(evidence)
+        return with_repeats(evidence, len(self._clusters))
 
     def _rest(self, pieces: Pieces, regions: Regions) -> Pieces:
         """The pieces without their leaders, where enough is left outside the regions."""
@@ -108,16 +108,6 @@ class LocatedEvidence:
             parts.append(self._weighed(proteins, pieces, regions, terms))
         evidence = joined(parts)
         return evidence[~np.isin(evidence["region"], [left["region"], right["region"]])]
-
-    def _with_repeats(self, evidence: Evidence) -> Evidence:
-        """Where a protein has a family once, another copy is no longer one guess among many."""
-        keys = evidence["protein"].astype(np.int64) << 32 | evidence["family"]
-        groups, own = np.unique(keys, return_inverse=True)[1], evidence["significance"].clip(0)
-        others = np.bincount(groups, own)[groups] - own
-        evidence["significance"] += np.minimum(
-            others, own + np.log(len(self._clusters)) * (own > 0)
-        )
-        return evidence
 
     def _weighed(
         self,
@@ -392,3 +382,16 @@ def _cover(
     evidence["head"], evidence["tail"] = overhangs / lengths
     evidence["held"] = np.minimum((aligned + spare.sum(axis=0)) / whole, 1)
     evidence["complete"] = np.minimum((aligned + beyond.sum(axis=0)) / whole, 1)
+
+
+def with_repeats(evidence: Evidence, families: int) -> Evidence:
+    """Where a protein has a family once, another copy is no longer one guess among many.
+
+    A copy lends its significance as far as it is whole, since chance hits are mostly scraps.
+    """
+    keys = evidence["protein"].astype(np.int64) << 32 | evidence["family"]
+    groups, own = np.unique(keys, return_inverse=True)[1], evidence["significance"].clip(0)
+    lent = own * (1 - evidence["head"] - evidence["tail"]).clip(0) ** 2
+    others = np.bincount(groups, lent)[groups] - lent
+    evidence["significance"] += np.minimum(others, own + np.log(families) * (own > 0))
+    return evidence

@@ -7,7 +7,9 @@ import pytest
 from simulated import Evolution, enzymes
 
 import protsvm
+from protsvm.annotate.located import with_repeats
 from protsvm.regions.placing import windows
+from protsvm.score.evidence import blank
 
 INPUTS = Path(__file__).parent.parent / "fixtures" / "inputs"
 QUERIES = enzymes().queries
@@ -50,6 +52,14 @@ def test_a_domain_inside_another_is_found_with_its_host(case):
     assert len(protsvm.read_fasta(INPUTS / "nested/q.fa")) == table.id.nunique()
     assert set(table.groupby("id").family.agg(tuple)) == {("IGPS", "ColdShock")}
     assert (table.pieces.str.contains(",") == (table.family == "IGPS")).all()
+
+
+def test_whole_copies_support_each_other_and_scraps_hardly_do():
+    proteins, tails = np.array([0, 0, 1, 1, 1, 2]), np.array([0, 0, 0.7, 0.7, 0.7, 0])
+    evidence = blank(6, protein=proteins, tail=tails, significance=6)
+    whole, _, scrap, _, _, lone = with_repeats(evidence, 1)["significance"]
+    assert (whole, lone) == (12, 6)
+    assert scrap < 7.5
 
 
 @pytest.mark.parametrize("name", ["alleles", "short-peptides", "repeats"])
