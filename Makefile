@@ -21,11 +21,14 @@ lint: .venv/with-$(EXTRAS)
 	$(BIN)/lint-imports
 
 # Builds the wheel from the sdist, and runs its demo in a clean environment outside the checkout.
-wheel: .venv/with-$(EXTRAS)
+# It works on a copy of the sources, so that it may run beside the other targets.
+wheel:
 	rm -rf dist
-	$(BIN)/python -m build --outdir dist > .venv/build.log || (cat .venv/build.log; false)
-	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder/env" && \
-	    "$$folder/env/bin/pip" install --quiet --no-compile dist/*.whl && cd "$$folder" && env/bin/protsvm demo
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && mkdir "$$folder/source" && \
+	    git ls-files -z | tar -c --null -T - | tar -x -C "$$folder/source" && cd "$$folder" && \
+	    $(PYTHON) -m venv env && env/bin/pip install --quiet --no-compile build && \
+	    env/bin/python -m build --quiet --outdir "$(CURDIR)/dist" source && \
+	    env/bin/pip install --quiet --no-compile "$(CURDIR)"/dist/*.whl && env/bin/protsvm demo
 
 benchmarks: .venv/with-dev,esm
 	for name in close-families superfamily enzymes scop-1.53; do \

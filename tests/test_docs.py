@@ -30,6 +30,8 @@ def test_the_readme_and_the_guide(tmp_path):
     setup, *commands = blocks("README.md", "sh")
     assert "make demo" in setup
     shutil.copytree(sample_path("train").parent, tmp_path / "protsvm-demo")  # as the demo does
+    training = tmp_path / "protsvm-demo" / "train.fa"  # it is trained on ten times, so thin it
+    training.write_text(">".join(training.read_text().split(">")[::3]))
     script = "".join([*commands, *blocks("docs/guide.md", "sh")])
     code = "".join(blocks("README.md", "python") + blocks("docs/guide.md", "python"))
     for words in (["bash", "-euc", script], [sys.executable, "-c", code]):
