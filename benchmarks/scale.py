@@ -53,7 +53,7 @@ def run(cases: Sequence[str] = CASES) -> Iterator[str]:
             f"{case}: {count:,} {title}, in {len(set(labels[:count])):,} families, "
             f"{residues / 1e6:.1f} million residues"
         )
-        flags = "--label-pattern", r" (\S+)", "--max-memory", "8G", "--threads", THREADS
+        flags = "--label-pattern", r" (\S+)", "--threads", THREADS
         cost = measure(*PROTSVM, "train", training, *flags, "-o", model, log=log)
         yield "  planned: " + " ".join(re.findall(r"^Plan: (.*)", log.read_text(), re.MULTILINE))
         yield f"  measured: {cost}; the model has {model.stat().st_size / 1e6:.1f} MB"

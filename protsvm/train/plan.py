@@ -116,15 +116,16 @@ def _local(size: Size, rounds: int, queries: float) -> tuple[float, float]:
     length = residues / count
     if size.seeded:
         edges = 45.0 * count
-        per_residue = 64 * length * 1e-10 / relative_speed() + 2e-6 + 1.5e-13 * residues
+        per_residue = 64 * length * 1e-10 / relative_speed() + 2e-6 + 1.5e-14 * residues
         seconds = (residues + queries * length) * per_residue + 4e-7 * size.residues
     else:
         edges = count * min(count, 1.2 * CHANCE_NEIGHBOURS) / 2
         screened = residues * (residues / 2 + queries * length)
         aligned = length**2 * (edges + queries * min(count, 400) + 50 * size.sequences)
-        seconds = (1e-11 * screened + 2.2e-10 * aligned) / relative_speed()
+        seconds = (1e-11 * screened + 2.2e-10 * aligned) / relative_speed() + 8e-3 * queries
     seconds += rounds * (1e-3 * size.families + 5e-7 * edges)
-    return 70 * edges + 6 * residues * size.seeded, seconds
+    seconds += 3e-3 * count  # cores and profiles
+    return 70 * edges + (8 + 6 * size.seeded) * residues, seconds
 
 
 def choose_plan(kernel: Kernel, size: Size, method: str, max_memory: float | None) -> Plan:
