@@ -43,7 +43,8 @@ class Training:
     def __init__(self, training_set: TrainingSet, kernel: Kernel, settings: Settings) -> None:
         self.training_set, self.data, self.settings = training_set, training_set.data, settings
         kernel = kernel.simplified()
-        self.plan = choose_plan(kernel, Size.of(training_set), settings.method, settings.max_memory)
+        size = Size.of(training_set)
+        self.plan = choose_plan(kernel, size, settings.method, settings.max_memory)
         self.local = self.plan.method == "local"
         self.unfitted_kernel = kernel.quickened() if self.plan.seeded else kernel
         if settings.sensitive:
@@ -51,7 +52,7 @@ class Training:
                 raise UsageError(
                     "--sensitive starts from alignment, so the kernel needs alignment()"
                 )
-            self.plan = with_second_stage(self.plan, Size.of(training_set), settings.max_memory)
+            self.plan = with_second_stage(self.plan, size, settings.max_memory)
 
     @cached_property
     def kernel(self) -> Kernel:
